@@ -23,7 +23,7 @@ from cbtext_spark.index.stage import INDEX_STAGE
 from cbtext_spark.ingest.downloads import download_corpus
 from cbtext_spark.ingest.inputs import Input, normalize_inputs
 from cbtext_spark.ingest.stage import INGEST_STAGE, resolve_selection
-from cbtext_spark.io.table_writers import get_writer
+from cbtext_spark.io.table_writers import describe_columns, get_writer
 from cbtext_spark.measures.classify.command import run_classifier
 from cbtext_spark.measures.embed.stage import run_embedding
 from cbtext_spark.measures.entities.stage import run_tagger
@@ -35,14 +35,14 @@ from cbtext_spark.pipeline import MAIN_STAGES, get_table
 from cbtext_spark.query import label_check
 from cbtext_spark.query.dataset import DATASET, build_dataset
 from cbtext_spark.query.diff import compare_statements
-from cbtext_spark.query.documents import DocumentQuery
+from cbtext_spark.query.documents import DocumentQuery, describe_document_columns
 from cbtext_spark.query.explain import explain_month
-from cbtext_spark.query.export import export_file, export_to_database
+from cbtext_spark.query.export import export_file, export_to_database, refuse_empty_replacement
 from cbtext_spark.query.register import register_tables
 from cbtext_spark.query.regressors import read_regressors, study_events
 from cbtext_spark.query.score import score_inputs, score_string
 from cbtext_spark.query.search import search_sentences
-from cbtext_spark.query.series import compute_series
+from cbtext_spark.query.series import SERIES_COMMENTS, compute_series
 from cbtext_spark.query.show import open_rows, shorten_row
 from cbtext_spark.regression.command import read_design, run_regression
 from cbtext_spark.regression.events import read_market_moves
@@ -112,7 +112,7 @@ def _build_query(
 
 def _write_rows(context: RunContext, rows: pd.DataFrame, out: str | Path | None) -> pd.DataFrame:
     if out:
-        table = pa.Table.from_pandas(rows, preserve_index=False)
+        table = describe_columns(rows, describe_document_columns(context) | SERIES_COMMENTS)
         export_file(context.warehouse, table.to_reader(), str(out))
     return rows
 
@@ -391,7 +391,7 @@ class BaseProject[ResultT](ABC):
         """Return the sentences that match, each also `marked` with ** around the match.
 
         Args:
-            query: A word, phrase or `prefix*`; commas or OR separate alternatives.
+            query: Words, phrases or prefixes such as `transit*`, joined by AND, OR and NOT.
         """
         selection = _build_query(banks, speakers, kinds, since, until, where)
         with open_reader(self._request, [out]) as context:
@@ -799,6 +799,7 @@ class BaseProject[ResultT](ABC):
         columns: str | None = None,
         into: str | None = None,
         driver: str | None = None,
+        allow_empty: bool = False,
         stale: bool = False,
         banks: Names = None,
         speakers: Names = None,
@@ -813,6 +814,7 @@ class BaseProject[ResultT](ABC):
             to: A .csv, .parquet, .xlsx or .dta file, or a `jdbc:` URL.
             into: The database table; by default `name`.
             driver: The JDBC driver's class, for a database other than PostgreSQL, MariaDB and DuckDB.
+            allow_empty: Let an export of no rows replace a database table or a file.
         """
         table, target = None if name == DATASET else get_table(name), str(to)
         if not (is_database := target.lower().startswith("jdbc:")):
@@ -824,6 +826,8 @@ class BaseProject[ResultT](ABC):
             else:
                 commands.require_published(context, table, stale)
                 rows = resources.enter_context(open_rows(context, table, query, where, columns))
+            if not allow_empty:
+                rows = refuse_empty_replacement(context.warehouse, rows, target)
             if is_database:
                 return export_to_database(context.warehouse, rows, target, into or name, driver)
             return export_file(context.warehouse, rows, target)
@@ -848,7 +852,7 @@ class BaseProject[ResultT](ABC):
     def status(self) -> Result:
         """Return each stage's state, the format version and the settings."""
         with open_reader(self._request) as context:
-            return commands.describe_status(context)
+            return commands.describe_status(context, self._request.resolve_settings(context))
 
     def summary(self) -> Result:
         """Return the summary of each fresh main stage."""

@@ -1,25 +1,25 @@
 """Opening of a warehouse for one command, and the commands that span several stages."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
 
-from cbtext_spark.config.loading import load_settings
+from cbtext_spark.config.loading import MissingFileError, list_setting_files, load_settings
 from cbtext_spark.config.settings import Settings
 from cbtext_spark.errors import UserError
 from cbtext_spark.hashing import compute_digest
 from cbtext_spark.index.stage import INDEX_STAGE
 from cbtext_spark.ingest import commands as ingest_commands
 from cbtext_spark.ingest.batch import InputSettingsChange
-from cbtext_spark.ingest.corpus import list_user_columns
+from cbtext_spark.ingest.column_types import add_user_columns
 from cbtext_spark.ingest.inputs import Input
-from cbtext_spark.ingest.stage import INGEST_STAGE, follow_documents_table
+from cbtext_spark.ingest.stage import INGEST_STAGE, follow_documents_table, get_user_column_types
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.pipeline import ALL_STAGES, MAIN_STAGES, TABLES
 from cbtext_spark.runner.context import RunContext
@@ -33,9 +33,15 @@ from cbtext_spark.topics.drift import measure_drift
 from cbtext_spark.topics.stage import TOPICS_STAGE
 from cbtext_spark.upgrade import list_stage_instances, upgrade_warehouse
 from cbtext_spark.warehouse.maintenance import compact_tables
+from cbtext_spark.warehouse.opening import open_warehouse, require_shared_storage
 from cbtext_spark.warehouse.schema import Table
+from cbtext_spark.warehouse.setting_files import (
+    list_edited_files,
+    restore_setting_files,
+    store_setting_files,
+)
+from cbtext_spark.warehouse.spark_reader import read_delta_table
 from cbtext_spark.warehouse.transaction import begin_transaction
-from cbtext_spark.warehouse.warehouse import open_warehouse, require_shared_storage
 
 Result = dict[str, Any]
 
@@ -56,12 +62,20 @@ class Request:
     def compute_resume_key(self, *arguments: object) -> str:
         return compute_digest(self.config, dict(self.overrides), arguments)
 
-    def resolve_settings(self, stored: Settings) -> Settings:
-        return load_settings(self.config, self.overrides, stored.model_dump())
+    def resolve_settings(self, context: RunContext) -> Settings:
+        """Return the warehouse's stored settings, updated with this request's."""
+        return load_settings(self.config, self.overrides, context.manifest.settings)
 
-    def compare_input_settings(self, stored: Settings) -> InputSettingsChange:
-        explicit_keys = load_settings(self.config, self.overrides).input.model_fields_set
-        return InputSettingsChange(self.resolve_settings(stored).input, stored.input, explicit_keys)
+    def list_named_files(self) -> list[Path]:
+        """Return the files that this request's own settings name, which are read anew."""
+        return list_setting_files(load_settings(self.config, self.overrides))
+
+    def compare_input_settings(self, context: RunContext) -> InputSettingsChange:
+        return InputSettingsChange(
+            self.resolve_settings(context).input,
+            load_settings(stored=context.manifest.settings).input,
+            load_settings(self.config, self.overrides).input.model_fields_set,
+        )
 
 
 def _list_paths(items: Sequence[object]) -> list[str]:
@@ -88,16 +102,35 @@ def _open_context(
             validate_environment=cache(lambda: require_shared_storage(warehouse)),
         )
         with context.resources:
-            request.resolve_settings(context.settings)  # invalid settings fail before any work
+            request.resolve_settings(context)  # invalid settings fail before any work
+            for path in request.list_named_files():
+                if not path.is_file() and str(path) not in context.manifest.setting_files:
+                    raise MissingFileError(path)
+            _use_settings(context, context.settings, ())
             upgrade_warehouse(context)
             yield context
             if transaction:
                 flush_run_log(context)
 
 
-def _apply_settings(context: RunContext, settings: Settings) -> None:
+def _use_settings(context: RunContext, settings: Settings, renewed_paths: Collection[Path]) -> None:
+    """Give `settings` to the stages, with the stored copy of each file not in `renewed_paths`."""
+    if context.transaction:
+        store_setting_files(context.warehouse, settings, renewed_paths)
+    directory = Path(context.resources.enter_context(TemporaryDirectory(prefix="cbtext-")))
+    context.settings = restore_setting_files(context.warehouse, settings, renewed_paths, directory)
+
+
+def _apply_settings(
+    context: RunContext, settings: Settings, renewed_paths: Collection[Path]
+) -> None:
     """Validate and store `settings`, and bring the corpus snapshot up to date under them."""
-    context.settings = settings
+    _use_settings(context, settings, renewed_paths)
+    for path in list_edited_files(context.warehouse):
+        context.progress.print_message(
+            f"{path} has changed, and the warehouse keeps its earlier version. To apply the new "
+            "one, name the file again: cbtext index --set KEY=FILE"
+        )
     for stage in MAIN_STAGES:
         stage.fingerprint_settings(context)
     context.manifest.settings = settings.model_dump(mode="json")
@@ -112,7 +145,7 @@ def open_reader(
     with _open_context(request, uris, None) as context:
         if must_exist:
             require_warehouse(context)
-        context.settings = request.resolve_settings(context.settings)
+        _use_settings(context, request.resolve_settings(context), request.list_named_files())
         yield context
 
 
@@ -129,13 +162,13 @@ def open_writer(
     resume_key = None if is_shared else request.compute_resume_key(command, arguments)
     with _open_context(request, (), command, resume_key) as context:
         require_warehouse(context)
-        settings = request.resolve_settings(context.settings)
-        ignored_keys = request.compare_input_settings(context.settings).changed_keys
+        settings = request.resolve_settings(context)
+        ignored_keys = request.compare_input_settings(context).changed_keys
         for key in sorted(ignored_keys - {"bank_aliases"}):
             context.progress.print_message(
                 f"input.{key} applies to inputs read from now on; stored documents are unchanged."
             )
-        _apply_settings(context, settings)
+        _apply_settings(context, settings, request.list_named_files())
         refresh_stage(context, INGEST_STAGE)
         yield context
 
@@ -145,7 +178,7 @@ def refresh_stages(
 ) -> Result:
     """Make `stages` fresh, refitting first if `refit` is set; return the warehouse's summary."""
     if refit:
-        context.request_refit()
+        context.request_refit(stages)
         context.reason = "refit"
     for stage in stages:
         refresh_stage(context, stage)
@@ -163,15 +196,16 @@ def ingest_inputs(
     """Make the corpus equal to `inputs`, and then make `stages` fresh."""
     resume_key = request.compute_resume_key(command, _list_paths(inputs), allow_loss, refit)
     with _open_context(request, inputs, command, resume_key) as context:
-        input_settings = request.compare_input_settings(context.settings)
-        _apply_settings(context, request.resolve_settings(context.settings))
+        input_settings = request.compare_input_settings(context)
+        _apply_settings(context, request.resolve_settings(context), request.list_named_files())
         ingest_commands.replace_documents(context, inputs, input_settings, allow_loss)
         return refresh_stages(context, stages, refit)
 
 
 def preview_inputs(request: Request, inputs: Sequence[Input]) -> Result:
     with _open_context(request, inputs, None) as context:
-        input_settings = request.compare_input_settings(context.settings)
+        input_settings = request.compare_input_settings(context)
+        _use_settings(context, request.resolve_settings(context), request.list_named_files())
         summary = ingest_commands.preview_inputs(context, inputs, input_settings)
         ingest = summary.model_dump(mode="json")
         return {"warehouse": context.warehouse.root, "dry_run": True, "ingest": ingest}
@@ -183,14 +217,17 @@ def update_warehouse(request: Request, inputs: Sequence[Input], supersede: bool)
     resume_key = request.compute_resume_key("update", _list_paths(inputs)) if supersede else None
     with _open_context(request, inputs, "update", resume_key) as context:
         require_warehouse(context)
-        stored, settings = context.settings, request.resolve_settings(context.settings)
+        context.allows_fit = False
+        stored = load_settings(stored=context.manifest.settings)
+        settings = request.resolve_settings(context)
         if settings.model_copy(update={"input": stored.input}) != stored:
             raise UserError(
                 "An update keeps the method frozen. Change it with `cbtext index --set ...`."
             )
-        input_settings = request.compare_input_settings(stored)
+        input_settings = request.compare_input_settings(context)
         aliases = {"input.bank_aliases": settings.input.bank_aliases}  # one name for each bank
-        _apply_settings(context, load_settings(None, aliases, stored.model_dump()))
+        renewed_paths = [p for p in request.list_named_files() if p == settings.input.bank_aliases]
+        _apply_settings(context, load_settings(None, aliases, stored.model_dump()), renewed_paths)
         refresh_stage(context, INGEST_STAGE)
         addition = ingest_commands.add_documents(context, inputs, input_settings, supersede)
         result = _refresh_after_change(context)
@@ -202,6 +239,7 @@ def update_warehouse(request: Request, inputs: Sequence[Input], supersede: bool)
 
 def remove_documents(request: Request, doc_ids: Sequence[str], undo: bool) -> Result:
     with open_writer(request, "remove", doc_ids, undo) as context:
+        context.allows_fit = False
         if undo:
             ingest_commands.unblock_documents(context, doc_ids)
             return {"warehouse": context.warehouse.root, "unblocked": list(doc_ids)}
@@ -237,7 +275,7 @@ def summarize_warehouse(context: RunContext) -> Result:
     return header | {"ran": list(context.executions), **summaries}
 
 
-def describe_status(context: RunContext) -> Result:
+def describe_status(context: RunContext, settings: Settings) -> Result:
     """Return the state of each main stage, and of each optional stage and model that has run."""
     manifest, stages = context.manifest, list_stage_instances(context)
     listed = [s for s in stages if s in MAIN_STAGES or s.record_name in manifest.stages]
@@ -251,7 +289,7 @@ def describe_status(context: RunContext) -> Result:
         "format_version": manifest.format_version,
         "stages": statuses,
         "updates_since_fit": tokenize_record.update_count if tokenize_record else 0,
-        "settings": context.settings.model_dump(mode="json"),
+        "settings": settings.model_dump(mode="json"),
     }
 
 
@@ -263,9 +301,10 @@ def require_published(
         for instance in stage.list_instances(context) if table in stage.tables else ():
             if model in (None, instance.model):
                 require_fresh(context, instance)
-    store = context.warehouse.store
-    if store.get_version(table) is None:
-        raise UserError(f"{store.root} has no table '{table.name}' yet. See: cbtext status")
+    if context.warehouse.get_version(table) is None:
+        raise UserError(
+            f"{context.warehouse.root} has no table '{table.name}' yet. See: cbtext status"
+        )
     context.manifest.pending_writes = {}  # a crash may have left some half published
 
 
@@ -274,10 +313,10 @@ def read_published_table(
 ) -> DataFrame:
     """Return `table`, or the rows of `model` in it."""
     require_published(context, table, allow_stale, model)
-    rows = context.warehouse.store.read_delta(table)
+    storage = context.warehouse.storage
+    version = context.warehouse.get_version(table)
+    is_latest = version == storage.get_version(table)
+    rows = read_delta_table(storage, table, None if is_latest else version)
     if table is DOCUMENTS:
-        values = F.from_json("user_columns", "map<string, string>")
-        rows = rows.withColumns(
-            {name: values[name] for name in list_user_columns(context.warehouse)}
-        )
+        rows = add_user_columns(rows, get_user_column_types(context))
     return rows.where(rows["model"] == model) if model else rows

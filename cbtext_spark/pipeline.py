@@ -57,6 +57,7 @@ ALL_STAGES = (*MAIN_STAGES, *OPTIONAL_STAGES)
 # Histories and auxiliary tables, which no stage recomputes, and which are never stale.
 _UNTRACKED_TABLES = (
     ingest_tables.REMOVED_DOCUMENTS,
+    ingest_tables.MERGED_DOCUMENTS,
     ingest_tables.SOURCES,
     dtm_tables.PRUNING_TERMS,
     index_tables.INDEX_VINTAGES,

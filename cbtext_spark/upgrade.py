@@ -107,4 +107,7 @@ def _record_sources(context: RunContext) -> None:
         context.warehouse.overwrite(SOURCES, rows, context.get_record(INGEST_STAGE).result_id)
 
 
-_TABLE_MIGRATIONS: dict[int, Callable[[RunContext], None]] = {1: _migrate_tables_from_v1}
+_TABLE_MIGRATIONS: dict[int, Callable[[RunContext], None]] = {
+    1: _migrate_tables_from_v1,
+    2: lambda context: None,  # the stages whose version changed write what format 3 adds
+}

@@ -5,14 +5,14 @@ from itertools import count
 from unittest.mock import patch
 
 from cbtext_spark.io.filesystem import LocalFileSystem
-from cbtext_spark.warehouse import local_store
+from cbtext_spark.warehouse import local_writer
 
 LOCAL_WRITES = [
     (LocalFileSystem, "write_bytes"),
     (LocalFileSystem, "delete"),
-    (local_store.LocalTableStore, "stage_rows"),
-    (local_store.LocalTableStore, "publish"),
-    (local_store, "_move_file"),
+    (local_writer.LocalWriter, "stage_rows"),
+    (local_writer.LocalWriter, "publish_write"),
+    (local_writer, "_move_file"),
 ]
 
 
@@ -47,4 +47,4 @@ def inject_crash(should_crash, writes=LOCAL_WRITES):
 
 
 def is_publication_of(table_name):
-    return lambda _, name, arguments: name == "publish" and arguments[1].name == table_name
+    return lambda _, name, arguments: name == "publish_write" and arguments[1].name == table_name

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,13 @@ def find_spacy_pipeline():
     if not (configs := list(ROOT.glob(".tools/spacy/**/en_core_web_sm-*/config.cfg"))):
         skip_or_fail("en_core_web_sm is not installed in .tools/spacy")
     return configs[0].parent
+
+
+def extract_warehouse(directory, format_version):
+    """Extract the warehouse that the release of `format_version` wrote, and return its path."""
+    with tarfile.open(ROOT / f"tests/fixtures/warehouse-format-{format_version}.tar.xz") as archive:
+        archive.extractall(directory)
+    return directory / "warehouse"
 
 
 def read_table(warehouse, name, **options):

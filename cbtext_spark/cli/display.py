@@ -12,11 +12,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from cbtext_spark.errors import replace_control_characters
+
 if TYPE_CHECKING:
     import pandas as pd
 
 _SHOWN_BANKS, _SHOWN_SCOPES = 12, 4
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 
 def _create_console(stderr: bool = False) -> Console:
@@ -27,7 +28,7 @@ def _create_console(stderr: bool = False) -> Console:
 
 
 def print_message(message: str, style: str | None = None, stderr: bool = False) -> None:
-    _create_console(stderr).print(_CONTROL.sub(" ", message), style=style, soft_wrap=True)
+    _create_console(stderr).print(replace_control_characters(message), style=style, soft_wrap=True)
 
 
 def print_json(value: object) -> None:
@@ -41,7 +42,7 @@ def _format_cell(value: object) -> str:
         return ("; " if value and isinstance(value[0], list) else " ").join(
             map(_format_cell, value)
         )
-    return "" if value is None else _CONTROL.sub(" ", str(value))
+    return "" if value is None else replace_control_characters(str(value))
 
 
 def print_rows(records: list[dict[str, Any]], as_json: bool = False, max_width: int = 100) -> None:
@@ -54,7 +55,11 @@ def print_rows(records: list[dict[str, Any]], as_json: bool = False, max_width: 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in records[0]:
         numeric = any(type(record[name]) in (int, float) for record in records)
-        table.add_column(name, justify="right" if numeric else "left", overflow="fold")
+        table.add_column(
+            replace_control_characters(name),
+            justify="right" if numeric else "left",
+            overflow="fold",
+        )
     for record in records:
         cells = map(_format_cell, record.values())
         table.add_row(
@@ -65,7 +70,9 @@ def print_rows(records: list[dict[str, Any]], as_json: bool = False, max_width: 
 
 def print_frame(rows: pd.DataFrame, total_count: int, max_width: int = 100) -> None:
     """Print `rows`, and how many of `total_count` they are."""
-    print_rows(rows.to_dict("records"), max_width=max_width)
+    print_rows(
+        rows.astype(object).where(rows.notna(), None).to_dict("records"), max_width=max_width
+    )
     if len(rows) < total_count:
         print_message(f"{len(rows):,} of {total_count:,} rows; for more, use --limit or --out")
 
@@ -88,7 +95,9 @@ def report_output(rows: pd.DataFrame, out: Path | None, as_json: bool) -> bool:
 def print_redline(changes: Iterable[tuple[str, str]]) -> None:
     """Print runs of words, with [-removed-] and {+added+} ones marked as git marks them."""
     formats = {"removed": ("[-%s-]", "red"), "added": ("{+%s+}", "green"), "unchanged": ("%s", "")}
-    runs = (Text(formats[c][0] % _CONTROL.sub(" ", text), formats[c][1]) for c, text in changes)
+    runs = (
+        Text(formats[c][0] % replace_control_characters(text), formats[c][1]) for c, text in changes
+    )
     _create_console().print(Text(" ").join(runs))
 
 
@@ -193,6 +202,6 @@ def format_failure(error: Exception) -> str:
         "Caused by: "
     )
     return (
-        f"cbtext failed: {cause.lstrip(': ')[:600]}\n"
+        f"cbtext failed: {replace_control_characters(cause.lstrip(': ')[:600])}\n"
         "Finished stages are kept: run the command again to resume. CBTEXT_TRACEBACK=1 shows more."
     )

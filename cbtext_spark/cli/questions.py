@@ -141,6 +141,8 @@ def score(
         rows = project.score(paths, by_sentence=sentences, topics=topics, model=model, out=out)
     if not display.report_output(rows, out, as_json):
         shown = rows.head(limit)
+        if shown["reason"].isna().all():
+            shown = shown.drop(columns="reason")
         display.print_frame(
             shown.assign(source=[Path(s).name for s in shown["source"]]), len(rows), 400
         )

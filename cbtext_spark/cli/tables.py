@@ -59,6 +59,9 @@ def export(
     driver: Annotated[
         str | None, Option(help="The JDBC driver's class, if it is not built in.")
     ] = None,
+    allow_empty: Annotated[
+        bool, Option("--allow-empty", help="Let no rows replace the target.")
+    ] = False,
     stale: Stale = False,
 ) -> None:
     """Write a table, or a flat `dataset` of the documents, to a file or a database."""
@@ -69,6 +72,7 @@ def export(
         columns=columns,
         into=into,
         driver=driver,
+        allow_empty=allow_empty,
         stale=stale,
         speakers=speakers,
         **filters,

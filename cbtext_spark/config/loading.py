@@ -2,7 +2,7 @@
 
 import hashlib
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,13 @@ from cbtext_spark.config.settings import Section, Settings
 from cbtext_spark.errors import UserError, suggest_name
 
 PRESETS = ("default", "paper")
+
+
+class MissingFileError(UserError):
+    """A setting names a file that does not exist, and of which the warehouse has no copy."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"A setting names {path}, which is not a file. Give its path with --set.")
 
 
 def load_settings(
@@ -51,6 +58,33 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
     return overrides
 
 
+def hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def replace_setting_files[T](value: T, replace_path: Callable[[Path], Path]) -> T:
+    """Return the settings, or the one setting, `value` with `replace_path` applied to each file."""
+    result: Any = value
+    if isinstance(value, Path):
+        result = replace_path(value)
+    elif isinstance(value, list):
+        result = [replace_setting_files(item, replace_path) for item in value]
+    elif isinstance(value, Section):
+        changes = {name: replace_setting_files(item, replace_path) for name, item in value}
+        result = value.model_copy(update=changes)
+    return result
+
+
+def list_setting_files(value: object) -> list[Path]:
+    """Return the files that the settings, or the one setting, `value` names."""
+    if isinstance(value, Section):
+        value = [item for _, item in value]
+    if isinstance(value, list):
+        return [path for item in value for path in list_setting_files(item)]
+    return [value] if isinstance(value, Path) else []
+
+
 def fingerprint_settings(section: Section, *, exclude: Iterable[str] = ()) -> dict[str, Any]:
     """Return the values of `section` for hashing, with each file replaced by its content hash."""
 
@@ -63,8 +97,8 @@ def fingerprint_settings(section: Section, *, exclude: Iterable[str] = ()) -> di
         if not isinstance(value, Path):
             return value
         if not value.is_file():
-            raise UserError(f"The setting {name} names {value}, which is not a file.")
-        return hashlib.sha256(value.read_bytes()).hexdigest()
+            raise MissingFileError(value)
+        return hash_file(value)
 
     return {
         name: fingerprint_value(name, value)

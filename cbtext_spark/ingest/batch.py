@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cbtext_spark.config.filters import DocumentFilter
-from cbtext_spark.config.settings import InputSettings, Settings
+from cbtext_spark.config.settings import InputSettings
 from cbtext_spark.hashing import compute_digest
 from cbtext_spark.ingest import corpus, sources
 from cbtext_spark.ingest.aliases import build_document_filter, load_bank_registry
@@ -23,11 +23,12 @@ from cbtext_spark.ingest.reading import read_raw_records
 from cbtext_spark.ingest.reconciliation import Reconciler
 from cbtext_spark.ingest.stage import INGEST_STAGE
 from cbtext_spark.ingest.tables import DOCUMENTS, REMOVED_DOCUMENTS, SOURCES
+from cbtext_spark.ingest.user_columns import hash_user_columns
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import compute_version
 from cbtext_spark.runner.stage import DocumentBatch
 from cbtext_spark.spark.batches import Batches, cache_rdd
-from cbtext_spark.warehouse.spark_store import PENDING_DIRECTORY
+from cbtext_spark.warehouse.storage import PENDING_DIRECTORY
 
 _MAX_REPORTED_TABLES = 50
 _ROWS_PER_FILE = 500
@@ -75,11 +76,12 @@ class ParsedInputs:
 @dataclass(frozen=True)
 class InputBatch:
     listing: InputListing
-    settings: Settings
+    settings: InputSettings
     options: sources.SourceOptions
     document_filter: DocumentFilter
     given_filter: DocumentFilter  # the conditions that this command sets
     changed_uris: set[str]  # files that are new, or changed since they were last read
+    recorded_uris: set[str]  # files whose size and time at that reading are known
 
     @classmethod
     def create(
@@ -93,7 +95,6 @@ class InputBatch:
         """List `inputs`, and resolve each file's options; the command sets `option_keys`."""
         warehouse = context.warehouse
         listing = list_inputs(inputs, warehouse.root, lambda: warehouse.spark)
-        settings = context.settings.model_copy(update={"input": change.current})
         source_rows = warehouse.read_pandas(SOURCES)
         known_uris = set(source_rows["source"])
         stored_sources = set(warehouse.read_pandas(DOCUMENTS, ["source"])["source"])
@@ -115,10 +116,21 @@ class InputBatch:
                 context.progress.print_message(
                     f"{count:,} files keep the input.{key} that they were first read with."
                 )
-        document_filter = build_document_filter(change.current, load_bank_registry(settings))
+        document_filter = build_document_filter(
+            change.current, load_bank_registry(context.settings)
+        )
         given_filter = DocumentFilter(**document_filter.model_dump(include=change.given_keys))
         changed_uris = sources.list_changed_files(listing.sources, source_rows)
-        return cls(listing, settings, options, document_filter, given_filter, changed_uris)
+        recorded_uris = set(source_rows["source"][source_rows["size"] >= 0])
+        return cls(
+            listing,
+            change.current,
+            options,
+            document_filter,
+            given_filter,
+            changed_uris,
+            recorded_uris,
+        )
 
     def compute_key(self, *mode: object) -> str:
         """Return a hash of all that decides the effect of this batch; empty for DataFrames."""
@@ -132,7 +144,7 @@ class InputBatch:
     @contextmanager
     def parse(self, context: RunContext, include_stubs: bool = False) -> Iterator[ParsedInputs]:
         """Read and parse the inputs, and yield them with their duplicates and stored versions."""
-        warehouse, banks = context.warehouse, load_bank_registry(self.settings)
+        warehouse, banks = context.warehouse, load_bank_registry(context.settings)
         parser = RecordParser(self.options, banks, document_filter=self.document_filter)
         # A dry run holds no lock, and a writer deletes what it does not know in its own directory.
         staging_directory = PENDING_DIRECTORY if context.transaction else "_dry_run"
@@ -143,8 +155,9 @@ class InputBatch:
         ):
             context.progress.start_step("cleaning", 0.6)
             names = [n for n in PARSED_SCHEMA.names if n not in ("text", "clean_text", "sketch")]
-            parts = parsed.map(lambda batch: batch.select(names)).collect()
+            parts = parsed.map(lambda batch: hash_user_columns(batch.select(names))).collect()
             schema = pa.schema(map(PARSED_SCHEMA.field, names))
+            parts = [part.cast(schema) for part in parts]
             records = pa.Table.from_batches(parts, schema).combine_chunks().to_pandas()
             stored = (
                 corpus.describe_stored_documents(context) if context.transaction else records[:0]

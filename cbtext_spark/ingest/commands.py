@@ -8,7 +8,7 @@ import pandas as pd
 from cbtext_spark.config.filters import ALL_DOCUMENTS
 from cbtext_spark.errors import UserError
 from cbtext_spark.hashing import compute_digest
-from cbtext_spark.ingest import corpus, summary
+from cbtext_spark.ingest import corpus, merged_documents, summary
 from cbtext_spark.ingest.batch import InputBatch, InputSettingsChange, ParsedInputs
 from cbtext_spark.ingest.inputs import Input
 from cbtext_spark.ingest.raw_record import DATAFRAME_SOURCE
@@ -18,6 +18,9 @@ from cbtext_spark.ingest.stage import ChangeResult, change_corpus
 from cbtext_spark.ingest.summary import IngestSummary
 from cbtext_spark.ingest.tables import DOCUMENTS, REJECTIONS, REMOVED_DOCUMENTS
 from cbtext_spark.runner.context import RunContext
+from cbtext_spark.spark.batches import to_frame
+
+_LOSSES = {LOST: "the input lacks", "not_selected": "--bank, --kind, --since or --until excludes"}
 
 
 @dataclass
@@ -61,14 +64,10 @@ def replace_documents(
             )
             if change.accepted.empty and len(change.dropped) == len(stored):
                 raise _build_empty_input_error(change.rejected)
-            lost = stored[stored["doc_id"].map(change.dropped) == LOST]
-            if len(lost) and not allow_loss:
-                raise UserError(
-                    f"This would drop {len(lost):,} of the {len(stored):,} stored documents, which "
-                    f"the input lacks, such as row {lost['row'].iloc[0]} of {lost['source'].iloc[0]}. "
-                    "To add documents use `cbtext update`; to drop these, add --replace."
-                )
+            if not allow_loss:
+                _refuse_loss(change, stored)
             _write_documents(context, parsed, change)
+            _write_merged_documents(context, parsed, change)
         context.overwrite_table(REJECTIONS, change.rejected)
         batch.record_sources(context)
         warning = summary.build_rejection_warning(len(change.accepted), change.rejected)
@@ -97,9 +96,10 @@ def add_documents(
                 else reconciler.plan_addition()
             )
             if change.accepted.empty:
-                _require_usable_input(batch, change.rejected, stored)
+                _require_usable_input(batch, change.rejected, stored, rejections)
             else:
                 _write_documents(context, parsed, change)
+            _write_merged_documents(context, parsed, change)
         if change.dropped:
             superseded = stored[stored["doc_id"].isin(change.dropped)]
             corpus.block_documents(context, superseded, "superseded", include_duplicates=False)
@@ -142,6 +142,19 @@ def unblock_documents(context: RunContext, doc_ids: Sequence[str]) -> None:
     context.manifest.input_key = ""
 
 
+def _refuse_loss(change: CorpusChange, stored: pd.DataFrame) -> None:
+    """Raise `UserError` if `change` drops a document that no new version or copy replaces."""
+    causes = stored["doc_id"].map(change.dropped)
+    for cause, explanation in _LOSSES.items():
+        lost = stored[causes == cause]
+        if len(lost):
+            raise UserError(
+                f"This would drop {len(lost):,} of the {len(stored):,} stored documents, which "
+                f"{explanation}, such as row {lost['row'].iloc[0]} of {lost['source'].iloc[0]}. "
+                "To add documents use `cbtext update`; to drop these, add --replace."
+            )
+
+
 def _select_input_key(input_key: str, change: CorpusChange) -> str:
     """Return no key if a file awaits an extra, so that the same command reads it again."""
     return "" if change.rejected["cause"].isin(["needs_ocr", "needs_audio"]).any() else input_key
@@ -154,6 +167,16 @@ def _write_documents(context: RunContext, parsed: ParsedInputs, change: CorpusCh
     if outdated_ids := stored_ids & {*change.dropped, *accepted_ids}:
         corpus.delete_documents(context, outdated_ids)
     context.append_rows(DOCUMENTS, parsed.select_rows(change.accepted))
+
+
+def _write_merged_documents(
+    context: RunContext, parsed: ParsedInputs, change: CorpusChange
+) -> None:
+    records = merged_documents.select_merged_records(context, change.rejected)
+    if len(records):
+        schema = DOCUMENTS.select_schema(DOCUMENTS.names)
+        rows = to_frame(context.warehouse.spark, parsed.select_rows(records), schema)
+        merged_documents.store_merged_rows(context, rows, records)
 
 
 def _summarize_change(parsed: ParsedInputs, change: CorpusChange) -> IngestSummary:
@@ -175,7 +198,9 @@ def _build_empty_input_error(rejected: pd.DataFrame) -> UserError:
     )
 
 
-def _require_usable_input(batch: InputBatch, rejected: pd.DataFrame, stored: pd.DataFrame) -> None:
+def _require_usable_input(
+    batch: InputBatch, rejected: pd.DataFrame, stored: pd.DataFrame, rejections: pd.DataFrame
+) -> None:
     """Raise if an update adds nothing because of an unreadable input or a stored filter."""
     faults = summary.select_faults(rejected)
     if len(faults) == len(rejected):
@@ -183,7 +208,10 @@ def _require_usable_input(batch: InputBatch, rejected: pd.DataFrame, stored: pd.
     files = rejected["source"].map(lambda source: find_file_uri(source, batch.changed_uris))
     files = files.mask(rejected["source"].str.startswith(DATAFRAME_SOURCE), rejected["source"])
     usable_files = files.drop(faults.index)
-    unusable = rejected[files.notna() & ~files.isin(usable_files)]
+    # A file whose time was never recorded is not new if its rejection is already stored.
+    is_known = rejected["source"].isin(rejections["source"]) & ~files.isin(batch.recorded_uris)
+    is_known &= ~rejected["source"].str.startswith(DATAFRAME_SOURCE)
+    unusable = rejected[files.notna() & ~files.isin(usable_files) & ~is_known]
     if len(unusable):
         raise UserError(f"The new input gives no document. {summary.describe_rejection(unusable)}.")
     excluded = rejected[
@@ -193,7 +221,7 @@ def _require_usable_input(batch: InputBatch, rejected: pd.DataFrame, stored: pd.
         :1
     ].to_numpy():
         key = batch.document_filter.find_failed_condition(bank, kind, date)
-        value = batch.settings.input.model_dump(mode="json")[str(key)]
+        value = batch.settings.model_dump(mode="json")[str(key)]
         raise UserError(
             f"The update adds nothing: the stored filter input.{key} = {value} excludes its new "
             f"documents. Clear it for this update with --set input.{key}=, or permanently with: "

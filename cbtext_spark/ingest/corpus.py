@@ -1,6 +1,5 @@
 """Reads and writes of the stored corpus: its snapshot, its metadata and deletions from it."""
 
-import json
 from collections.abc import Collection
 from hashlib import sha256
 
@@ -9,11 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cbtext_spark.errors import UserError
-from cbtext_spark.ingest.duplicates import find_duplicate_pairs, sketch_documents
 from cbtext_spark.ingest.tables import DOCUMENTS, REJECTIONS, REMOVED_DOCUMENTS
-from cbtext_spark.ingest.versions import select_representatives
+from cbtext_spark.ingest.user_columns import hash_user_columns
 from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.stage import DocumentBatch
 from cbtext_spark.warehouse.warehouse import Warehouse
 
 METADATA_COLUMNS = [name for name in DOCUMENTS.names if name not in ("text", "clean_text")]
@@ -67,15 +64,13 @@ def update_snapshot(context: RunContext, written_ids: Collection[str]) -> pd.Dat
 
 def describe_stored_documents(context: RunContext) -> pd.DataFrame:
     """Return the metadata, `length` and `text_hash` of each stored document."""
-    rows = context.warehouse.read_pandas(DOCUMENTS, METADATA_COLUMNS)
+    parts = context.warehouse.map_batches(DOCUMENTS, METADATA_COLUMNS, None, hash_user_columns)
+    schema = DOCUMENTS.select_schema(METADATA_COLUMNS)
+    rows = pa.Table.from_batches((part.cast(schema) for part in parts), schema).to_pandas()
+    rows = rows.sort_values("doc_id", ignore_index=True)
     hashes = context.read_corpus().reindex(columns=["doc_id", "length", "text_hash"])
     rows["source_bank"] = rows["source_bank"].fillna(rows["bank"])
     return rows.merge(hashes.astype({"text_hash": "str"}), "left", "doc_id")
-
-
-def list_user_columns(warehouse: Warehouse) -> list[str]:
-    contents = warehouse.read_pandas(DOCUMENTS, ["user_columns"])["user_columns"]
-    return sorted({name for content in contents.dropna().unique() for name in json.loads(content)})
 
 
 def delete_documents(context: RunContext, doc_ids: Collection[str]) -> None:
@@ -94,19 +89,3 @@ def block_documents(
         documents = pd.concat([documents, duplicates])
     rows = documents.assign(cause=cause)[REMOVED_DOCUMENTS.names]
     context.append_rows(REMOVED_DOCUMENTS, rows.drop_duplicates())
-
-
-def drop_merged_duplicates(context: RunContext, banks: Collection[str]) -> int:
-    """Reject the documents that became duplicates when aliases merged `banks`; return their count."""
-    warehouse, stored = context.warehouse, describe_stored_documents(context)
-    stored = stored[stored["bank"].isin(banks)].assign(is_stored=True)
-    pairs = find_duplicate_pairs(
-        sketch_documents(DocumentBatch(warehouse, stored["doc_id"].tolist()))
-    )
-    ranked = select_representatives(stored, pairs)
-    duplicates = ranked[~ranked["is_kept"]]
-    if len(duplicates):
-        delete_documents(context, duplicates["doc_id"])
-        reasons = "it is a duplicate of " + duplicates["kept_doc_id"]
-        context.append_rows(REJECTIONS, duplicates.assign(cause="duplicate", reason=reasons))
-    return len(duplicates)

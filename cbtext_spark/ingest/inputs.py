@@ -12,7 +12,7 @@ from cbtext_spark.ingest.dataframes import InputFrame
 from cbtext_spark.io.archives import is_hidden
 from cbtext_spark.io.filesystem import FileInfo, open_filesystem, to_absolute_uri
 from cbtext_spark.warehouse.manifest import MANIFEST_FILE
-from cbtext_spark.warehouse.spark_store import PENDING_DIRECTORY
+from cbtext_spark.warehouse.storage import PENDING_DIRECTORY
 from cbtext_spark.warehouse.transaction import CHECKPOINT_FILE
 
 type Input = str | Path | InputFrame

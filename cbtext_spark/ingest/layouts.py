@@ -1,8 +1,10 @@
 """Table layouts: the column index of each role, and the publisher's layout."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from cbtext_spark.errors import UserError, suggest_name
+from cbtext_spark.ingest.sources import SourceOptions, find_file_uri
 from cbtext_spark.ingest.user_columns import locate_user_columns
 from cbtext_spark.io.columns import (
     DOCUMENT_COLUMNS,
@@ -40,3 +42,23 @@ def require_columns(
     for role in required:
         if role not in roles:
             raise build_missing_column_error(role, header, _HINT.format(role))
+
+
+class AbsentColumnError(UserError):
+    """`input.columns` names a column that a table lacks. Unlike a rejection, it stops the command."""
+
+
+def require_named_columns(
+    source: str, names: Collection[str], roles: Collection[str], options: SourceOptions
+) -> None:
+    """Raise unless the table `source`, with the column `names`, has those of `input.columns`."""
+    if find_file_uri(source, options.unchanged_uris):
+        return
+    normalized_names = set(map(normalize_name, names))
+    for role, name in options.get_options(source).columns.items():
+        lists_files = role == "text" and "file" in roles and "text" not in roles
+        if normalize_name(name) not in normalized_names and not lists_files:
+            raise AbsentColumnError(
+                f"input.columns.{role} names '{name}', which is not a column of {source}. "
+                f"{suggest_name(name, names)} To clear it, add --set input.columns.{role}="
+            )

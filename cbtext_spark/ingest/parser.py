@@ -29,6 +29,19 @@ def _hash_values(*values: object) -> str:
     return hashlib.sha256("\0".join(map(str, values)).encode()).hexdigest()[:16]
 
 
+def find_text_defect(text: str, cleaned: str) -> UnreadableError | None:
+    """Return why `text`, whose clean form is `cleaned`, cannot be measured; None if it can."""
+    if not text.strip():
+        return UnreadableError("empty", "its text is empty")
+    if not any(map(str.isalpha, cleaned)):
+        return UnreadableError("empty", "it has no words except menus and page headers")
+    if is_english(cleaned):
+        return None
+    if is_gibberish(text):
+        return UnreadableError("gibberish", "its text is gibberish")
+    return UnreadableError("not_english", "it is not in English, the lexicon's language")
+
+
 @dataclass(frozen=True)
 class RecordParser:
     """Returns the columns of `documents` for a raw record, with `cause` if it is rejected."""
@@ -117,11 +130,7 @@ class RecordParser:
 
     def _clean_document(self, text: str) -> Record:
         cleaned = clean_text(text)
-        if not any(map(str.isalpha, cleaned)):
-            raise UnreadableError("empty", "it has no words except menus and page headers")
-        if not is_english(cleaned):
-            if is_gibberish(text):
-                raise UnreadableError("gibberish", "its text is gibberish")
-            raise UnreadableError("not_english", "it is not in English, the lexicon's language")
+        if defect := find_text_defect(text, cleaned):
+            raise defect
         sketch = compute_sketch(cleaned).tobytes()
         return {"clean_text": cleaned, "sketch": sketch, "length": len(cleaned)}

@@ -26,6 +26,7 @@ from cbtext_spark.ingest.document_files import (
     read_remote_documents,
 )
 from cbtext_spark.ingest.inputs import InputListing
+from cbtext_spark.ingest.layouts import require_named_columns
 from cbtext_spark.ingest.raw_record import DATAFRAME_SOURCE, Record
 from cbtext_spark.ingest.sources import SourceOptions
 from cbtext_spark.ingest.staging import RAW_SCHEMA, FileStager, load_document
@@ -208,6 +209,8 @@ class _SparkReader:
         try:
             overrides = self._options.get_options(names[0]).columns
             records, description = to_raw_records(frame, source, row, overrides)
+            for name in names:
+                require_named_columns(name, frame.columns, ["text"], self._options)
         except UserError as error:
             for name in names:
                 self._stager.reject_file(name, error)

@@ -41,7 +41,9 @@ class Reconciler:
         records = records.reset_index(drop=True)
         # A document keeps its doc_id when an alias renames its bank.
         stored_ids = _look_up(records, stored, _IDENTITY, "doc_id")
-        is_renamed = stored_ids.notna() & ~records["doc_id"].isin(stored["doc_id"])
+        is_renamed = (
+            stored_ids.notna() & _look_up(records, stored, ["doc_id", "bank"], "doc_id").isna()
+        )
         pairs = pairs.replace(
             dict(zip(records["doc_id"][is_renamed], stored_ids[is_renamed], strict=True))
         )
@@ -79,8 +81,9 @@ class Reconciler:
         absent = unread[~is_in_input]
         candidates = versions.list_version_candidates(absent, accepted, self.pairs)
         is_new = ~candidates["doc_id_new"].isin(stored["doc_id"])
+        is_stub = versions.is_stub_of(candidates["length_new"], candidates["length_old"])
         corrected = versions.match_one_to_one(
-            candidates[is_new | (candidates["evidence"] == "duplicate")]
+            candidates[(is_new | (candidates["evidence"] == "duplicate")) & ~is_stub]
         )
         causes = (
             dict.fromkeys(stored["doc_id"], "duplicate")

@@ -34,6 +34,7 @@ class SourceOptions:
 
     default: ReadOptions = ReadOptions()
     by_uri: dict[str, ReadOptions] = field(default_factory=dict)
+    unchanged_uris: frozenset[str] = frozenset()  # files that are read again exactly as before
 
     def get_options(self, source: str) -> ReadOptions:
         return self.by_uri.get(find_file_uri(source, self.by_uri) or "", self.default)
@@ -87,7 +88,11 @@ def resolve_source_options(
         )
         for uri, file_options in stored.items()
     }
-    return SourceOptions(options, {uri: o for uri, o in resolved.items() if o != options})
+    return SourceOptions(
+        options,
+        {uri: file_options for uri, file_options in resolved.items() if file_options != options},
+        frozenset(uri for uri in stored if uri not in changed and resolved[uri] == stored[uri]),
+    )
 
 
 def merge_source_rows(

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from cbtext_spark.config.filters import DocumentFilter
 from cbtext_spark.config.loading import fingerprint_settings, load_settings
 from cbtext_spark.errors import UserError, suggest_name
-from cbtext_spark.ingest import aliases, corpus
+from cbtext_spark.ingest import aliases, corpus, merged_documents
+from cbtext_spark.ingest.column_types import ColumnTypes, infer_column_types
 from cbtext_spark.ingest.summary import IngestSummary, summarize_documents
 from cbtext_spark.ingest.tables import DOCUMENTS, REJECTIONS
+from cbtext_spark.ingest.user_columns import require_column_limit
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.execution import refresh_stage, run_stage
 from cbtext_spark.runner.stage import Stage
@@ -33,11 +35,13 @@ def _apply_aliases(context: RunContext) -> ChangeResult:
     previous = context.find_summary(INGEST_STAGE)
     registry = aliases.load_bank_registry(context.settings)
     previous_names = previous.bank_names if previous else {}
-    if not (banks := aliases.rename_stored_banks(context.warehouse, registry, previous_names)):
+    banks = aliases.rename_stored_banks(context.warehouse, registry, previous_names)
+    banks |= merged_documents.restore_unmerged_documents(context, registry)
+    if not banks:
         return ChangeResult()
     context.set_corpus(corpus.scan_documents(context.warehouse))
     is_upgrade = context.reason == "upgrade"  # which keeps every stored document
-    duplicate_count = 0 if is_upgrade else corpus.drop_merged_duplicates(context, banks)
+    duplicate_count = 0 if is_upgrade else merged_documents.merge_stored_duplicates(context, banks)
     if context.settings.topics.per_bank:  # the models are named after the banks
         context.request_refit()
     return ChangeResult(dropped={"duplicate": duplicate_count} if duplicate_count else {})
@@ -47,6 +51,7 @@ class IngestStage(Stage[IngestSummary]):
     """Applies `change` to `documents`, and then takes the corpus snapshot from the table."""
 
     name = "ingest"
+    version = 2
     word_lists = ("banks.txt",)
     summary_type = IngestSummary
     aggregate_tables = (DOCUMENTS, REJECTIONS)
@@ -74,6 +79,10 @@ class IngestStage(Stage[IngestSummary]):
         if context.set_corpus(documents) and result.needs_refit:
             context.request_refit()
         context.manifest.input_key = result.input_key
+        merged_documents.drop_orphaned_rows(context)
+        user_columns = infer_column_types(warehouse)
+        if result.written_ids:
+            require_column_limit(len(user_columns))
         if not warehouse.has_table(REJECTIONS):
             warehouse.retain_rows(REJECTIONS, ())
         registry = aliases.load_bank_registry(context.settings)
@@ -82,6 +91,7 @@ class IngestStage(Stage[IngestSummary]):
             "bank_names": {name: registry.canonicalize_name(name) for name in source_names},
             "columns": result.columns,
             "dropped": result.dropped,
+            "user_columns": user_columns,
             "warning": result.warning,
         }
         summary = summarize_documents(documents, warehouse.read_pandas(REJECTIONS))
@@ -104,6 +114,14 @@ def follow_documents_table(context: RunContext) -> None:
 
 def change_corpus(context: RunContext, change: Change) -> None:
     run_stage(context, IngestStage(change))
+
+
+def get_user_column_types(context: RunContext) -> ColumnTypes:
+    """Return the stored type of each user column, or infer it if `documents` has changed since."""
+    summary = context.find_summary(INGEST_STAGE)
+    if summary is None or summary.user_columns is None or context.warehouse.is_modified(DOCUMENTS):
+        return infer_column_types(context.warehouse)
+    return summary.user_columns
 
 
 def resolve_bank_name(context: RunContext, name: str) -> str:

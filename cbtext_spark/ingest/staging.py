@@ -13,7 +13,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cbtext_spark.errors import UserError
-from cbtext_spark.ingest.layouts import REQUIRED_ROLES, Layout, detect_layout, require_columns
+from cbtext_spark.ingest.layouts import (
+    REQUIRED_ROLES,
+    AbsentColumnError,
+    Layout,
+    detect_layout,
+    require_columns,
+    require_named_columns,
+)
 from cbtext_spark.ingest.raw_record import RAW_RECORD_COLUMNS, Record
 from cbtext_spark.ingest.sources import ReadOptions, SourceOptions
 from cbtext_spark.ingest.user_columns import normalize_user_columns
@@ -66,6 +73,7 @@ class FileStager:
         options: SourceOptions,
         explicit_sources: set[str],
         required_roles: Sequence[str] = REQUIRED_ROLES,
+        keeps_empty_records: bool = False,
     ) -> None:
         """An unreadable file in `explicit_sources` raises `UserError`; any other is a rejection."""
         self.tables: list[Path] = []
@@ -77,6 +85,7 @@ class FileStager:
             explicit_sources,
         )
         self._required_roles = required_roles
+        self._keeps_empty_records = keeps_empty_records
         self._rejections: list[Record] = []
         self._metadata_tables: dict[str, list[Record]] = {}
 
@@ -88,6 +97,8 @@ class FileStager:
         yield from map(load_document, self.documents)
 
     def reject_file(self, source: str, error: Exception) -> None:
+        if isinstance(error, AbsentColumnError):
+            raise error
         if source in self._explicit_sources:
             raise UserError(f"{source}: {limits.to_unreadable_error(error)}.") from None
         self._rejections.append(build_rejection(source, error))
@@ -151,13 +162,16 @@ class FileStager:
             file.suffix,
             lambda names: len(get_layout(tuple(names)).indices),
             options.encoding,
+            self._keeps_empty_records,
         )
         roles: set[str] = set()
         header: tuple[str, ...] = ()
+        column_names: set[str] = set()
         metadata_rows, row_number = [], 0
         for row_number, row in enumerate(rows, 1):
             indices, name, user_columns = get_layout(row.header)
             roles, header = roles | set(indices), max(header, row.header, key=len)
+            column_names.update(row.header)
             record = {
                 "source": file.source,
                 "row": row_number,
@@ -176,6 +190,8 @@ class FileStager:
                 yield record
         if not row_number:
             raise limits.UnreadableError("empty", "it has no rows")
+        if roles & {"text", "file"}:  # any other table is rejected
+            require_named_columns(file.source, column_names, roles, self._options)
         self.recognized_columns[file.source] = get_layout(header).describe_columns(header)
         if metadata_rows:
             self._metadata_tables[file.source] = metadata_rows

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from cbtext_spark.ingest.column_types import ColumnType
+
 _EXPECTED_CAUSES = ("duplicate", "not_selected", "removed", "superseded")
 
 
@@ -24,6 +26,7 @@ class IngestSummary(BaseModel):
     origins: dict[str, int] = {}  # in a dry run, the documents with each set of metadata origins
     dropped: dict[str, int] = {}  # stored documents that the last change removed, by cause
     bank_names: dict[str, str] = {}  # the bank that each `source_bank` was resolved to
+    user_columns: dict[str, ColumnType] | None = None  # each one's type; None before format 3
     warning: str | None = Field(default=None, exclude_if=lambda value: value is None)
 
 

@@ -27,6 +27,13 @@ DOCUMENTS = define_table(
     _SOURCE_BANK,
     ("user_columns", "string", "JSON: the input's other columns. Reading commands expand it."),
 )
+MERGED_DOCUMENTS = define_table(
+    "merged_documents",
+    "Duplicates under a bank alias, which return to `documents` if the alias is withdrawn.",
+    "doc_id",
+    *DOCUMENTS.columns,
+    ("kept_doc_id", "string", "The document of the other bank that it duplicates."),
+)
 REJECTIONS = define_table(
     "rejections",
     "Each input record that is not in `documents`.",

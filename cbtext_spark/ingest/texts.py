@@ -12,6 +12,7 @@ from cbtext_spark.ingest.cleaning import clean_text
 from cbtext_spark.ingest.dataframes import write_local_frame
 from cbtext_spark.ingest.inputs import Input, list_inputs
 from cbtext_spark.ingest.metadata import normalize_kind
+from cbtext_spark.ingest.parser import find_text_defect
 from cbtext_spark.ingest.raw_record import DATAFRAME_SOURCE, Record
 from cbtext_spark.ingest.sources import ReadOptions, SourceOptions
 from cbtext_spark.ingest.staging import FileStager
@@ -27,7 +28,7 @@ _BATCH_ROWS, _BATCH_CHARACTERS = 5000, 8 * limits.MB
 def read_texts(
     warehouse: Warehouse, inputs: Sequence[Input], options: ReadOptions
 ) -> Iterator[pd.DataFrame]:
-    """Yield batches of `source`, `row`, `source_id`, `bank`, `kind` and `clean_text`."""
+    """Yield batches of `source`, `row`, `source_id`, `bank`, `kind`, `clean_text` and `reason`."""
     batch, size = [], 0
     for record in _read_records(warehouse, inputs, options):
         if record["cause"] == "no_text_column":  # a directory's table of metadata
@@ -50,7 +51,11 @@ def _read_records(
             explicit_sources = {to_absolute_uri(str(item)) if is_path else DATAFRAME_SOURCE}
             for file in _list_local_files(warehouse, item, directory):
                 stager = FileStager(
-                    Path(directory), SourceOptions(options), explicit_sources, ["text"]
+                    Path(directory),
+                    SourceOptions(options),
+                    explicit_sources,
+                    ["text"],
+                    keeps_empty_records=True,
                 )
                 stager.stage_files([file])
                 yield from stager.iterate_records()
@@ -91,5 +96,11 @@ def _parse_record(record: Record, options: ReadOptions) -> Record:
         "source_id": record["id"],
         "bank": record["bank"] or options.bank or "",
         "kind": normalize_kind(record["kind"] or ""),
-        "clean_text": clean_text(text),
-    }
+    } | prepare_text(text)
+
+
+def prepare_text(text: str) -> Record:
+    """Return `clean_text`, and the `reason` if it is empty because `text` cannot be measured."""
+    cleaned = clean_text(text)
+    defect = find_text_defect(text, cleaned)
+    return {"clean_text": "" if defect else cleaned, "reason": str(defect) if defect else None}

@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-import pandas as pd
+import pyarrow as pa
 
+from cbtext_spark.hashing import compute_digest
 from cbtext_spark.io.columns import to_identifier
+from cbtext_spark.io.limits import build_size_error
 
-# A longer value is a second text, such as the untranslated speech, and not an attribute.
-MAX_VALUE_CHARACTERS = 1000
+MAX_USER_COLUMNS = 1000
+_MAX_ATTRIBUTE_CHARACTERS = 1000  # a longer value is a text, and keeps its line breaks
 _KEPT_ROLES = ("country", "url")
 _RESERVED_NAMES = frozenset(
     """doc_id bank date speaker title kind source row source_id text clean_text source_bank made_by
@@ -29,28 +31,29 @@ def locate_user_columns(header: Sequence[str], role_indices: Mapping[str, int]) 
         is_reserved = name in _RESERVED_NAMES or name.startswith(_RESERVED_PREFIXES)
         name = f"user_{name}" if is_reserved or name[0].isdigit() else name
         indices[f"{name}_{index + 1}" if name in indices else name] = index
+    require_column_limit(len(indices))
     return indices
+
+
+def require_column_limit(column_count: int) -> None:
+    if column_count > MAX_USER_COLUMNS:
+        raise build_size_error(f"the input has over {MAX_USER_COLUMNS:,} columns of its own")
 
 
 def normalize_user_columns(content: str | None) -> str | None:
     """Return the JSON object `content` with sorted keys, and values alike in every file format."""
     values = {}
     for name, cell in json.loads(content or "{}").items():
-        value = " ".join((cell or "").split())
-        if value.lower() in ("true", "false"):
-            value = value.lower()
-        if 0 < len(value) <= MAX_VALUE_CHARACTERS:
-            values[name] = re.sub(r"^(-?\d+)\.0$", r"\1", value)
+        value = (cell or "").strip()
+        if len(value) <= _MAX_ATTRIBUTE_CHARACTERS:
+            value = re.sub(r"^(-?\d+)\.0$", r"\1", " ".join(value.split()))
+        if value:
+            values[name] = value.lower() if value.lower() in ("true", "false") else value
     return json.dumps(values, ensure_ascii=False, sort_keys=True) if values else None
 
 
-def parse_user_columns(contents: pd.Series) -> pd.DataFrame:
-    """Return a column for each key of the JSON `contents`: numeric or boolean if all values are."""
-    rows = pd.DataFrame(list(map(json.loads, contents.fillna("{}"))), contents.index, dtype="str")
-    for name, column in rows.items():
-        values = column.dropna()
-        if values.str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?").all():
-            rows[name] = pd.to_numeric(column)
-        elif values.isin(["true", "false"]).all():
-            rows[name] = column.map({"true": True, "false": False}).astype("boolean")
-    return rows.sort_index(axis=1)
+def hash_user_columns(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Return `batch` with a hash in `user_columns`, whose texts must not reach the driver."""
+    contents = batch["user_columns"].to_pylist()
+    digests = pa.array([content and compute_digest(content) for content in contents], pa.string())
+    return batch.set_column(batch.schema.get_field_index("user_columns"), "user_columns", digests)

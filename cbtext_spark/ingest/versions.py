@@ -110,7 +110,7 @@ def list_version_candidates(
         "duplicate": old.merge(links, on="doc_id_old").merge(new, on="doc_id_new"),
         "text": same_text[is_equal(same_text, "date") | (same_text["kind_old"] == "speech")],
         "id": same_day[is_equal(same_day, "source_id") & has_no_conflict],
-        "row": same_day[is_same_row & has_no_conflict],
+        "row": same_day[is_same_row & is_same_event],
         "title": same_day[is_same_event & is_equal(same_day, "title")],
         "stub": same_day[is_same_event & is_stub],
         # Enough when an input is read again as a whole, but not across monthly files: a bank can
@@ -118,7 +118,6 @@ def list_version_candidates(
         "weak": pd.concat(
             [
                 same_text,
-                same_day[is_same_row],
                 same_day[is_same_event & is_equal(same_day, "source")],
             ]
         ),

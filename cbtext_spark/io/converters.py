@@ -12,6 +12,7 @@ from cbtext_spark.io import limits
 from cbtext_spark.io.audio import AUDIO_SUFFIXES, DEFAULT_AUDIO_MODEL, transcribe_audio
 from cbtext_spark.io.columns import DOCUMENT_COLUMNS, match_columns
 from cbtext_spark.io.decoding import open_text
+from cbtext_spark.io.scans import is_image_page, shows_untranscribed_text
 from cbtext_spark.io.web_pages import extract_page
 from cbtext_spark.text.language import is_english, is_gibberish
 
@@ -163,10 +164,8 @@ def _convert_pdf(content: bytes, _encoding: str | None) -> ConvertedDocument:
     elif not is_english(text) and is_gibberish(text):
         indices, reason = list(range(len(pages))), "its text layer is gibberish"
     else:
-        indices = [n for n, page in enumerate(pages) if _is_scanned(page, texts[n])]
+        indices = [n for n, page in enumerate(pages) if _needs_ocr(page, texts[n])]
         reason = f"{len(indices)} of its {len(pages)} pages are scans with no text layer"
-        if 2 * len(indices) < len(pages) and not _has_ocr():  # most likely charts
-            indices = []
     if indices:
         images = (pages[n].render(scale=_OCR_DPI / 72, grayscale=True).to_pil() for n in indices)
         for index, page_text in zip(indices, _run_ocr(images, reason), strict=True):
@@ -174,15 +173,12 @@ def _convert_pdf(content: bytes, _encoding: str | None) -> ConvertedDocument:
     return ConvertedDocument("\f".join(texts))
 
 
-def _is_scanned(page: Any, text: str) -> bool:
-    """Return whether `page` has next to no `text`, and an image that covers most of it."""
-    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
-
-    if len(text.strip()) >= _MIN_CHARACTERS_PER_PAGE:
+def _needs_ocr(page: Any, text: str) -> bool:
+    """Return whether `page` is a scan. One that is a figure or blank needs no OCR to be accepted."""
+    if not is_image_page(page, text):
         return False
-    bounds = (image.get_bounds() for image in page.get_objects([FPDF_PAGEOBJ_IMAGE]))
-    area = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
-    return bool(area > 0.5 * page.get_width() * page.get_height())
+    has_text_layer = len(text.strip()) >= _MIN_CHARACTERS_PER_PAGE
+    return (_has_ocr() and not has_text_layer) or shows_untranscribed_text(page, text)
 
 
 def _convert_image(content: bytes, _encoding: str | None) -> ConvertedDocument:

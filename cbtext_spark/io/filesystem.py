@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from urllib.parse import unquote, urlencode, urlparse
 
-from pyarrow import fs
+from pyarrow import NativeFile, fs
 
 from cbtext_spark.errors import UserError
 
@@ -224,8 +224,11 @@ class S3FileSystem:
     def exists(self, uri: str) -> bool:
         return bool(self.system.get_file_info(self.to_path(uri)).type != fs.FileType.NotFound)
 
+    def open_file(self, uri: str) -> NativeFile:
+        return self.system.open_input_file(self.to_path(uri))
+
     def read_bytes(self, uri: str) -> bytes:
-        with self.system.open_input_file(self.to_path(uri)) as file:
+        with self.open_file(uri) as file:
             return bytes(file.read())
 
     def list_directory(self, uri: str) -> list[str]:

@@ -1,7 +1,6 @@
 """SQL on Arrow data with DuckDB, in bounded memory and with no access to files."""
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
@@ -9,14 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from cbtext_spark.errors import UserError
+from cbtext_spark.io.sql_conditions import parse_condition
 
 type Relation = pa.RecordBatchReader | pa.Table | pd.DataFrame
 
 _MEMORY_LIMIT = "2GB"  # a larger sort or aggregation spills to disk
 _BATCH_ROWS = 2048
-_TOKEN = re.compile(
-    r"""(?i)'[^']*'|interval \d+ \w+|"(?P<text>[^"]*)"|`(?P<name>[^`]*)`|(?P<word>\w++)(?!\s*['(])"""
-)
 
 
 @contextmanager
@@ -50,34 +47,9 @@ def report_condition_errors(option: str = "--where") -> Iterator[None]:
         raise UserError(f"{option}: {' '.join(lines)}") from None
 
 
-def parse_condition(where: str | None, columns: Collection[str]) -> str:
-    """Return `where` as one SQL expression, so that it cannot end the query that it is put in.
-
-    As in Spark SQL, `columns` need no quotes even if they are keywords, such as `window`, backticks
-    quote a name, and double quotes enclose a text.
-    """
-    import duckdb
-
-    def convert_token(match: re.Match[str]) -> str:
-        if match["text"] is not None:
-            return quote_text(match["text"])
-        name = match["name"] or match["word"]
-        return quote_name(name) if name and name.lower() in columns else match[0]
-
-    return f"({duckdb.SQLExpression(_TOKEN.sub(convert_token, where or 'true'))})"
-
-
 def filter_rows(rows: pd.DataFrame, condition: str, option: str = "--where") -> pd.DataFrame:
     """Return the `rows` for which the SQL `condition` of the user's `option` holds."""
     numbered = pa.Table.from_pandas(rows.assign(_row=range(len(rows))), preserve_index=False)
     with report_condition_errors(option):
         sql = f"SELECT _row FROM rows WHERE {parse_condition(condition, list(rows))} ORDER BY _row"
         return rows.iloc[run_query(sql, rows=numbered)["_row"]]
-
-
-def quote_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def quote_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -28,6 +28,7 @@ class Row(NamedTuple):
     header: tuple[str, ...]
     cells: Sequence[str | None]
     error: str | None = None
+    is_padding: bool = False  # an empty line of a sheet, which need not be a record
 
 
 def format_cell(value: Any) -> str | None:
@@ -44,13 +45,27 @@ def format_cell(value: Any) -> str | None:
 
 
 def read_rows(
-    path: Path, suffix: str, count_known_columns: CountKnownColumns, encoding: str | None
+    path: Path,
+    suffix: str,
+    count_known_columns: CountKnownColumns,
+    encoding: str | None,
+    keeps_empty_records: bool = False,
 ) -> Iterator[Row]:
-    """Yield the non-empty rows of `path`, padded to the header's length."""
+    """Yield the non-empty rows of `path`, padded to the header's length.
+
+    With `keeps_empty_records`, also yield a record whose values are all missing. In a sheet, that
+    is an empty line before the last value of the only column.
+    """
+    empty_lines = []
     for row in READERS[suffix](path, count_known_columns, encoding):
         cells = [format_cell(cell) for cell in row.cells]
-        if row.error or any(cells):
-            yield row._replace(cells=cells + [None] * (len(row.header) - len(cells)))
+        row = row._replace(cells=cells + [None] * (len(row.header) - len(cells)))
+        if row.error or any(cells) or (keeps_empty_records and not row.is_padding):
+            yield from (line for line in empty_lines if line.header == row.header)
+            empty_lines = []
+            yield row
+        elif keeps_empty_records and sum(map(bool, row.header)) == 1:
+            empty_lines.append(row)
 
 
 def _score_header(row: Sequence[Any], count_known_columns: CountKnownColumns) -> tuple[int, int]:
@@ -80,7 +95,8 @@ def _iterate_data_rows(
             error = f"it has {len(row)} fields and the header {len(header)}; quote its text"
             yield Row(header, [], error)
         elif list(row) != list(first_rows[header_index]):  # concatenated files repeat their header
-            yield Row(header, row[: len(header)])
+            is_quoted_empty_cell = len(header) == 1 and list(row) == [""]
+            yield Row(header, row[: len(header)], is_padding=not is_quoted_empty_cell)
 
 
 def _read_delimited(

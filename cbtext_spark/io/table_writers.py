@@ -1,20 +1,21 @@
 """Writers of Arrow batches to one CSV, Excel, Stata or Parquet file."""
 
 import json
-import warnings
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.errors import InvalidColumnName
+from pandas.io.stata import StataParser
 
 from cbtext_spark.errors import UserError
 
 Batches = Iterable[pa.RecordBatch]
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+_NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _MAX_EXCEL_ROWS, _MAX_EXCEL_CHARACTERS = 1_048_575, 32_767
 _MAX_STATA_BYTES = 1 << 30  # pandas builds the whole file in memory
 _MAX_STATA_NAME, _MAX_STATA_LABEL = 32, 80
@@ -53,11 +54,10 @@ def _write_csv(path: Path, schema: pa.Schema, batches: Batches) -> None:
     from pyarrow.csv import CSVWriter
 
     def escape_formulas(column: pa.Array) -> pa.Array:
-        return (
-            pc.replace_substring_regex(column, FORMULA_START, r"'\1", max_replacements=1)
-            if _is_text(column.type)
-            else column
-        )
+        if not _is_text(column.type):
+            return column
+        escaped = pc.replace_substring_regex(column, FORMULA_START, r"'\1", max_replacements=1)
+        return pc.if_else(pc.match_substring_regex(column, _NUMBER), column, escaped)
 
     with CSVWriter(path, _get_serialized_schema(schema)) as writer:
         for batch in map(_serialize_arrays, batches):
@@ -103,22 +103,62 @@ def _write_excel(path: Path, schema: pa.Schema, batches: Batches) -> None:
             codebook.write_column(0, 1, ["description", *comments.values()])
 
 
+def list_stata_names(names: list[str]) -> list[str]:
+    """Return a valid and unique Stata name for each of `names`; a valid name stays as it is."""
+
+    def repair_name(name: str) -> str:
+        name = re.sub(r"\W", "_", name)
+        needs_prefix = name in StataParser().RESERVED_WORDS or name[0].isdigit()
+        return (f"_{name}" if needs_prefix else name)[:_MAX_STATA_NAME]
+
+    used_names = {name for name in names if repair_name(name) == name}
+    stata_names = []
+    for name in names:
+        candidate = repair_name(name)
+        number = 1
+        while candidate != name and candidate in used_names:
+            number += 1
+            candidate = f"{repair_name(name)[: _MAX_STATA_NAME - 1 - len(str(number))]}_{number}"
+        used_names.add(candidate)
+        stata_names.append(candidate)
+    return stata_names
+
+
+def _format_stata_label(name: str, stata_name: str, comment: str) -> str:
+    """Return `comment`, with the column's full `name` if Stata's differs and it is not there."""
+    is_named = stata_name == name or name.partition("_")[2] in comment.split()
+    label = comment if is_named else f"{name}: {comment}".removesuffix(": ")
+    if len(label) <= _MAX_STATA_LABEL:
+        return label
+    # Two long names may differ only in their ending.
+    return (
+        f"{label[:20]}...{label[23 - _MAX_STATA_LABEL :]}"
+        if stata_name != name
+        else label[:_MAX_STATA_LABEL]
+    )
+
+
 def _write_stata(path: Path, schema: pa.Schema, batches: Batches) -> None:
-    buffered, size = [], 0
-    labels = {  # under the names as pandas truncates them
-        name[:_MAX_STATA_NAME]: text[:_MAX_STATA_LABEL]
-        for name, text in _get_comments(schema).items()
+    stata_names = list_stata_names(schema.names)
+    comments = _get_comments(schema)
+    labels = {
+        stata_name: _format_stata_label(name, stata_name, comments.get(name, ""))
+        for name, stata_name in zip(schema.names, stata_names, strict=True)
     }
+    buffered = []
+    size = 0
     for batch in map(_serialize_arrays, batches):
         buffered.append(batch)
         if (size := size + batch.nbytes) > _MAX_STATA_BYTES:
             raise UserError(
                 "A Stata export holds at most 1 GB. Use --where or --columns, or Parquet."
             )
-    schema = _get_serialized_schema(schema)
-    frame = pa.Table.from_batches(buffered, schema).to_pandas(date_as_object=False)
-    dates, long_texts = {}, []
-    for field in schema:
+    rows = pa.Table.from_batches(buffered, _get_serialized_schema(schema))
+    rows = rows.rename_columns(stata_names)
+    frame = rows.to_pandas(date_as_object=False, ignore_metadata=True)
+    dates = {}
+    long_texts = []
+    for field in rows.schema:
         if pa.types.is_temporal(field.type):
             frame[field.name] = frame[field.name].dt.tz_localize(None).astype("datetime64[ns]")
             dates[field.name] = "td" if pa.types.is_date(field.type) else "tc"
@@ -129,15 +169,14 @@ def _write_stata(path: Path, schema: pa.Schema, batches: Batches) -> None:
             frame[field.name] = frame[field.name].astype(float)
     if frame.empty:
         raise UserError("There are no rows, and Stata cannot type an empty table. Use CSV.")
-    with warnings.catch_warnings(action="ignore", category=InvalidColumnName):
-        frame.to_stata(
-            path,
-            write_index=False,
-            version=118,
-            convert_dates=dates,
-            convert_strl=long_texts,
-            variable_labels=labels,
-        )
+    frame.to_stata(
+        path,
+        write_index=False,
+        version=118,
+        convert_dates=dates,
+        convert_strl=long_texts,
+        variable_labels=labels,
+    )
 
 
 def _write_parquet(path: Path, schema: pa.Schema, batches: Batches) -> None:
@@ -178,6 +217,16 @@ def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
 
 def write_file(path: Path, content: bytes) -> None:
     write_atomically(path, lambda temporary_path: temporary_path.write_bytes(content))
+
+
+def describe_columns(rows: pd.DataFrame, comments: Mapping[str, str]) -> pa.Table:
+    """Return `rows` with `comments`, which become Stata's variable labels and Excel's codebook."""
+    table = pa.Table.from_pandas(rows, preserve_index=False)
+    fields = [
+        field.with_metadata({"comment": comments[field.name]}) if field.name in comments else field
+        for field in table.schema
+    ]
+    return table.cast(pa.schema(fields))
 
 
 def write_frame(path: Path, rows: pd.DataFrame) -> None:

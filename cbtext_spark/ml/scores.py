@@ -11,7 +11,13 @@ from cbtext_spark.sentences.stage import load_rule_analyzer, mark_statements
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 from cbtext_spark.sentiment.lexicons import load_lexicons
 from cbtext_spark.sentiment.scores import score_documents
+from cbtext_spark.text.language import is_english
 from cbtext_spark.text.words import WordSequence
+
+
+def _blank_other_languages(batch: pa.RecordBatch) -> pa.StringArray:
+    """Return the column `text` with an empty string, which scores null, for a non-English one."""
+    return pc.if_else(list(map(is_english, batch["text"].to_pylist())), batch["text"], "")
 
 
 class ToneScorer(Transformer, ColumnStage):
@@ -32,7 +38,10 @@ class ToneScorer(Transformer, ColumnStage):
         lexicons = load_lexicons(settings)
 
         def score_batch(batch: pa.RecordBatch) -> pa.Array:
-            doc_ids, words = pa.nulls(len(batch), pa.string()), WordSequence(batch["text"])
+            doc_ids, words = (
+                pa.nulls(len(batch), pa.string()),
+                WordSequence(_blank_other_languages(batch)),
+            )
             return next(score_documents(doc_ids, words, lexicons, settings.min_hits))["net_score"]
 
         tone = map_columns(score_batch, "double", text=F.col(self.getInputCol()))
@@ -50,7 +59,9 @@ class StanceScorer(Transformer, ColumnStage):
         analyzer = load_rule_analyzer(self._resolve_settings())
 
         def score_batch(batch: pa.RecordBatch) -> pa.ChunkedArray:
-            themes = analyzer.analyze_texts(batch["text"], mark_statements(batch)).themes
+            themes = analyzer.analyze_texts(
+                _blank_other_languages(batch), mark_statements(batch)
+            ).themes
             return themes.filter(pc.field("theme") == WHOLE_DOCUMENT)["stance"]
 
         text, kind = F.col(self.getInputCol()), self._get_optional_column("kindCol")

@@ -4,9 +4,16 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from cbtext_spark.ingest.tables import DOCUMENTS
+from cbtext_spark.ingest.stage import get_user_column_types
 from cbtext_spark.io.sql import filter_rows
-from cbtext_spark.query.documents import DocumentQuery, select_documents
+from cbtext_spark.io.sql_conditions import list_mentioned_columns
+from cbtext_spark.io.table_writers import describe_columns
+from cbtext_spark.query.documents import (
+    DocumentQuery,
+    describe_document_columns,
+    read_documents,
+    select_documents,
+)
 from cbtext_spark.query.labels import read_labels
 from cbtext_spark.query.show import parse_columns
 from cbtext_spark.runner.context import RunContext
@@ -25,7 +32,11 @@ _THEME_MEASURES = {
 
 def build_dataset(context: RunContext, query: DocumentQuery, columns: str | None) -> pa.Table:
     """Return the dataset, with each column's description as its `comment` metadata."""
-    documents = select_documents(context, replace(query, where=None))
+    types = get_user_column_types(context)
+    user_names = [] if columns else [name for name in types if types[name] != "text"]
+    user_names += list_mentioned_columns(f"{columns} {query.where}", types)
+    documents = read_documents(context, user_names)
+    documents = select_documents(context, replace(query, where=None), documents)
     require_fresh(context, SENTENCES_STAGE)
     stance_source = context.settings.sentences.stance_model or "rules"
     measures = {
@@ -35,8 +46,7 @@ def build_dataset(context: RunContext, query: DocumentQuery, columns: str | None
         "forward_looking": "Share of sentences that are forward-looking",
         "uncertainty": "Share of sentences that are uncertain",
     }
-    comments = {column.name: column.comment for column in DOCUMENTS.columns} | measures
-    comments |= {"speaker": "The speaker, under one name", "label": "The document's subject"}
+    comments = describe_document_columns(context) | measures
     values = context.warehouse.read_pandas(DOCUMENT_THEMES, None, documents["doc_id"])
     by_theme = {theme: rows.set_index("doc_id") for theme, rows in values.groupby("theme")}
     parts = [read_labels(context, is_required=False), by_theme.pop(WHOLE_DOCUMENT)[list(measures)]]
@@ -47,9 +57,4 @@ def build_dataset(context: RunContext, query: DocumentQuery, columns: str | None
         documents = documents.join(part, on="doc_id")
     documents = filter_rows(documents, query.where) if query.where else documents
     names = parse_columns(columns, list(documents))
-    table = pa.Table.from_pandas(documents[names], preserve_index=False)
-    fields = [
-        field.with_metadata({"comment": comments.get(field.name, "A column of the input")})
-        for field in table.schema
-    ]
-    return table.cast(pa.schema(fields))
+    return describe_columns(documents[names], comments)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from difflib import SequenceMatcher
 from itertools import pairwise
+from typing import Any
 
 import pandas as pd
 
@@ -17,6 +17,7 @@ from cbtext_spark.runner.context import RunContext
 # Two releases are alike if this share of their word pairs is in both (Dice's coefficient).
 _MIN_SIMILARITY = 0.16
 _MAX_CANDIDATES, _MAX_WORDS = 24, 30_000
+_MAX_CHANCE_WORDS = 2
 
 
 def compare_statements(context: RunContext, query: DocumentQuery, date: str | None) -> pd.DataFrame:
@@ -48,12 +49,31 @@ def list_changes(previous_text: str, text: str) -> Iterator[tuple[str, str]]:
     old, new = previous_text.split(), text.split()
     if max(len(old), len(new)) > _MAX_WORDS:
         raise UserError(f"diff compares documents of at most {_MAX_WORDS:,} words.")
-    matcher = SequenceMatcher(None, old, new, autojunk=len(new) > 3000)
-    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if operation in ("delete", "replace"):
-            yield "removed", " ".join(old[old_start:old_end])
-        if operation != "delete":
-            yield "unchanged" if operation == "equal" else "added", " ".join(new[new_start:new_end])
+    old_start = new_start = 0
+    for block in _list_common_runs(old, new):
+        runs = {
+            "removed": old[old_start : block.a],
+            "added": new[new_start : block.b],
+            "unchanged": new[block.b : block.b + block.size],
+        }
+        yield from ((change, " ".join(words)) for change, words in runs.items() if words)
+        old_start = block.a + block.size
+        new_start = block.b + block.size
+
+
+def _list_common_runs(old: list[str], new: list[str]) -> Iterator[Any]:
+    """Yield the blocks of a longest common subsequence, and last an empty one at both ends.
+
+    A word or two that match by chance, between two longer changes, are left out.
+    """
+    from rapidfuzz.distance import LCSseq
+
+    blocks = LCSseq.editops(old, new).as_matching_blocks()
+    gaps = [max(blocks[0].a, blocks[0].b)]
+    gaps += [max(b.a - a.a, b.b - a.b) - a.size for a, b in pairwise(blocks)]
+    for block, (gap_before, gap_after) in zip(blocks, pairwise([*gaps, 0]), strict=True):
+        if block.size > _MAX_CHANCE_WORDS or min(gap_before, gap_after) <= block.size:
+            yield block
 
 
 def _collect_word_pairs(text: str) -> set[tuple[str, str]]:

@@ -1,24 +1,38 @@
 """Documents' metadata, as the reading commands select and group it."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
+import pyarrow as pa
 
 from cbtext_spark.errors import UserError, suggest_name
-from cbtext_spark.ingest.stage import INGEST_STAGE, resolve_bank_name, resolve_selection
+from cbtext_spark.ingest.column_types import (
+    USER_COLUMN_COMMENT,
+    ColumnTypes,
+    build_user_fields,
+    expand_user_columns,
+)
+from cbtext_spark.ingest.stage import (
+    INGEST_STAGE,
+    get_user_column_types,
+    resolve_bank_name,
+    resolve_selection,
+)
 from cbtext_spark.ingest.tables import DOCUMENTS
-from cbtext_spark.ingest.user_columns import parse_user_columns
 from cbtext_spark.io.auxiliary_tables import read_auxiliary_table
 from cbtext_spark.io.columns import normalize_name
 from cbtext_spark.io.sql import filter_rows
+from cbtext_spark.io.sql_conditions import list_mentioned_columns
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import require_fresh
 from cbtext_spark.text.speakers import parse_name, unify_speakers
+from cbtext_spark.warehouse.storage import DocIds
 
 METADATA_COLUMNS = ["doc_id", "date", "bank", "speaker", "kind", "title"]
 _FEDERAL_RESERVE = "Federal Reserve System"
+_NULLABLE_TYPES = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
 @dataclass(frozen=True)
@@ -33,23 +47,57 @@ class DocumentQuery:
     where: str | None = None
 
 
-def read_documents(context: RunContext) -> pd.DataFrame:
-    """Return the metadata and user columns by date, with one name for each speaker."""
+def read_documents(context: RunContext, user_names: Collection[str] = ()) -> pd.DataFrame:
+    """Return the metadata by date, with one name for each speaker.
+
+    Those of `user_names` that are user columns are included; others may hold long texts.
+    """
     require_fresh(context, INGEST_STAGE)
-    rows = context.warehouse.read_pandas(DOCUMENTS, [*METADATA_COLUMNS, "user_columns"])
+    types = {n: t for n, t in get_user_column_types(context).items() if n in user_names}
+    rows = stream_documents(context, METADATA_COLUMNS, types).read_all()
+    rows = rows.to_pandas(types_mapper=_NULLABLE_TYPES.get)
     named = rows.dropna(subset="speaker")
     pairs = list(zip(named["bank"], named["speaker"], strict=True))
     names = unify_speakers(pairs, _read_speaker_aliases(context))
     rows["speaker"] = pd.Series(list(map(names.get, pairs)), named.index, "str")
-    rows = rows[METADATA_COLUMNS].join(parse_user_columns(rows["user_columns"]))
     return rows.sort_values(["date", "doc_id"], ignore_index=True)
+
+
+def stream_documents(
+    context: RunContext, columns: Sequence[str], types: ColumnTypes, doc_ids: DocIds = None
+) -> pa.RecordBatchReader:
+    """Return `columns` of `documents`, and the user columns in `types`."""
+    schema = pa.schema([*DOCUMENTS.select_schema(columns), *build_user_fields(types)])
+    stored_names = list(dict.fromkeys([*columns, "user_columns"])) if types else columns
+
+    def convert_batch(batch: pa.RecordBatch) -> pa.RecordBatch:
+        return expand_user_columns(batch, types).select(schema.names).cast(schema)
+
+    batches = context.warehouse.map_batches(DOCUMENTS, stored_names, doc_ids, convert_batch)
+    return pa.RecordBatchReader.from_batches(schema, batches)
+
+
+def describe_document_columns(context: RunContext) -> dict[str, str]:
+    """Return the description of each column by which documents are selected or grouped."""
+    summary = context.find_summary(INGEST_STAGE)
+    comments = dict.fromkeys(summary and summary.user_columns or (), USER_COLUMN_COMMENT)
+    comments |= {column.name: column.comment for column in DOCUMENTS.columns}
+    return comments | {"speaker": "The speaker, under one name", "label": "The document's subject"}
+
+
+def list_queried_columns(context: RunContext, query: DocumentQuery) -> list[str]:
+    """Return the user columns that `query.where` refers to."""
+    return (
+        list_mentioned_columns(query.where, get_user_column_types(context)) if query.where else []
+    )
 
 
 def select_documents(
     context: RunContext, query: DocumentQuery, documents: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """Return the `documents`, by default all, that pass `query`; raise if there are none."""
-    documents = read_documents(context) if documents is None else documents
+    if documents is None:
+        documents = read_documents(context, list_queried_columns(context, query))
     banks = list(resolve_bank_groups(context, query.banks))
     selection = resolve_selection(context, banks, query.kinds, query.since, query.until)
     rows = selection.select_rows(documents)

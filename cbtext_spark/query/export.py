@@ -3,6 +3,7 @@
 import re
 import uuid
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +19,22 @@ from cbtext_spark.spark.session import is_local
 from cbtext_spark.warehouse.warehouse import Warehouse
 
 _TABLE_NAME = re.compile(r"[A-Za-z_]\w{0,50}(\.[A-Za-z_]\w{0,50})?", re.ASCII)
+
+
+def refuse_empty_replacement(
+    warehouse: Warehouse, rows: pa.RecordBatchReader, target: str
+) -> pa.RecordBatchReader:
+    """Return `rows`; raise `UserError` if it has none, and `target` is a database or exists."""
+    first_batch = next(filter(len, rows), None)
+    if first_batch is not None:
+        return pa.RecordBatchReader.from_batches(rows.schema, chain([first_batch], rows))
+    if not get_scheme(target):
+        uri = to_absolute_uri(target)
+        if not open_filesystem(uri, lambda: warehouse.spark).exists(uri):
+            return pa.RecordBatchReader.from_batches(rows.schema, [])
+    raise UserError(
+        "No row is selected, so the target is unchanged. To empty it, add --allow-empty."
+    )
 
 
 def export_file(warehouse: Warehouse, rows: pa.RecordBatchReader, target: str) -> int:

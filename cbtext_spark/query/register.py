@@ -15,7 +15,7 @@ def register_tables(warehouse: Warehouse, database: str) -> list[str]:
         )
     spark, statements = warehouse.spark, [f"CREATE DATABASE IF NOT EXISTS {database}"]
     for table in filter(warehouse.has_table, warehouse.tables.values()):
-        name, uri = f"{database}.{table.name}", warehouse.store.get_table_uri(table)
+        name, uri = f"{database}.{table.name}", warehouse.storage.get_table_uri(table)
         if spark.catalog.tableExists(name):
             existing_uri = spark.sql(f"DESCRIBE DETAIL {name}").collect()[0].location
             if to_absolute_uri(existing_uri) != to_absolute_uri(uri):

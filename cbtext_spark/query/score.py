@@ -15,10 +15,9 @@ from cbtext_spark.errors import UserError
 from cbtext_spark.index.aggregation import label_documents, pivot_seed_shares, sum_label_shares
 from cbtext_spark.ingest.aliases import load_bank_registry
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts
-from cbtext_spark.ingest.cleaning import clean_text
 from cbtext_spark.ingest.inputs import Input
 from cbtext_spark.ingest.sources import ReadOptions
-from cbtext_spark.ingest.texts import read_texts
+from cbtext_spark.ingest.texts import prepare_text, read_texts
 from cbtext_spark.measures.classify.command import load_named_classifier
 from cbtext_spark.measures.classify.scoring import predict_classes
 from cbtext_spark.measures.classify.stage import create_local_loader
@@ -66,12 +65,10 @@ def score_inputs(
         if classifier:
             documents, sentences = _add_classes(*classifier, documents, sentences)
         keys = records[["source", "row", "source_id"]].dropna(axis=1, how="all")
-        if by_sentence:
-            parts.append(keys.join(sentences, how="inner"))
-        else:
-            parts.append(keys.join(documents))
-            if use_topics:
-                parts[-1] = parts[-1].assign(**_infer_topics(context, seeds, records))
+        if use_topics:
+            documents = documents.assign(**_infer_topics(context, seeds, records))
+        rows = _add_reasons(sentences if by_sentence else documents, records["reason"])
+        parts.append(keys.join(rows, how="inner"))
     if not parts:
         raise UserError("The input has no text to score.")
     return pd.concat(parts, ignore_index=True)
@@ -79,10 +76,22 @@ def score_inputs(
 
 def score_string(text: str, settings: Settings) -> dict[str, Any]:
     analyzer = replace(load_rule_analyzer(settings), min_hits=1)
-    records = pd.DataFrame({"kind": [""], "clean_text": [clean_text(text)]})
+    records = pd.DataFrame([{"kind": ""} | prepare_text(text)])
     seeds = SeedMatcher.from_settings(settings.labels)
     documents, sentences = _score_records(analyzer, seeds, records)
-    return to_records(documents)[0] | {"by_sentence": to_records(sentences)}
+    [result] = to_records(_add_reasons(documents, records["reason"]))
+    return result | {"by_sentence": to_records(sentences)}
+
+
+def _add_reasons(rows: pd.DataFrame, reasons: pd.Series) -> pd.DataFrame:
+    """Return `rows`, indexed by record, with one row of nulls for each record that has a reason."""
+    reasons = reasons.dropna()
+    rows = rows[~rows.index.isin(reasons.index)].assign(reason=pd.Series(dtype="str"))
+    if reasons.empty:
+        return rows
+    rows = rows.astype(dict.fromkeys(rows.select_dtypes("integer"), "Int64"))  # which allow null
+    rows = rows.astype(dict.fromkeys(rows.select_dtypes("bool"), "boolean"))
+    return pd.concat([rows, reasons.to_frame("reason")]).sort_index(kind="stable")
 
 
 def _score_records(

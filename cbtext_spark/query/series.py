@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from cbtext_spark.errors import UserError, suggest_name
+from cbtext_spark.ingest.stage import get_user_column_types
 from cbtext_spark.io.columns import to_identifier
 from cbtext_spark.query.documents import (
     DocumentQuery,
+    list_queried_columns,
     read_documents,
     resolve_bank_groups,
     select_documents,
@@ -19,6 +21,15 @@ from cbtext_spark.query.measures import Measure, read_values, resolve_measure
 from cbtext_spark.runner.context import RunContext
 
 _PERIOD_CODES = {"document": "D", "day": "D", "month": "M", "quarter": "Q", "year": "Y", "all": ""}
+SERIES_COMMENTS = {
+    "period": "The period's first day",
+    "measure": "The measure",
+    "lexicon": "The lexicon, classifier or rules behind it",
+    "theme": "The theme, or all for whole documents",
+    "value": "Mean over the documents",
+    "std_error": "Standard error of that mean",
+    "documents": "Documents with a value",
+}
 _MAX_SWEEPS, _TOLERANCE = 5000, 1e-10
 
 
@@ -36,15 +47,15 @@ def compute_series(
     """Return the mean over documents for each theme, group of `by` columns and period."""
     if (frequency := frequency.lower()) not in _PERIOD_CODES:
         raise UserError(f"--frequency must be one of: {', '.join(_PERIOD_CODES)}.")
-    documents = read_documents(context)
+    by = list(dict.fromkeys(map(to_identifier, by)))
+    documents = read_documents(context, [*by, *list_queried_columns(context, query)])
     measures = [
         resolve_measure(context, measure_name, theme, forward_looking) for theme in themes or [""]
     ]
-    by = list(dict.fromkeys(map(to_identifier, by)))
     if "label" in by:
         documents["label"] = documents["doc_id"].map(read_labels(context))
     for name in set(by) - set(documents):
-        hint = suggest_name(name, [*documents, "label"])
+        hint = suggest_name(name, [*documents, *get_user_column_types(context), "label"])
         raise UserError(f"--by: there is no column '{name}'. {hint}")
     selected = select_documents(context, query, documents)
     # The effects are estimated on all speakers, so that one speaker is compared with the others.

@@ -1,7 +1,6 @@
 """A table's selected rows in key order, for `show` and `export`."""
 
 import datetime as dt
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,17 +8,22 @@ from typing import Any
 import pyarrow as pa
 
 from cbtext_spark.errors import UserError, suggest_name
-from cbtext_spark.ingest.corpus import list_user_columns
-from cbtext_spark.ingest.stage import resolve_selection
+from cbtext_spark.ingest.column_types import build_user_fields
+from cbtext_spark.ingest.stage import get_user_column_types, resolve_selection
 from cbtext_spark.ingest.tables import DOCUMENTS
-from cbtext_spark.io.sql import (
-    open_query,
+from cbtext_spark.io.sql import open_query, report_condition_errors
+from cbtext_spark.io.sql_conditions import (
+    list_mentioned_columns,
     parse_condition,
     quote_name,
     quote_text,
-    report_condition_errors,
 )
-from cbtext_spark.query.documents import DocumentQuery, resolve_bank_groups, select_documents
+from cbtext_spark.query.documents import (
+    DocumentQuery,
+    resolve_bank_groups,
+    select_documents,
+    stream_documents,
+)
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.tables import RUNS
 from cbtext_spark.warehouse.schema import Table
@@ -38,26 +42,27 @@ def open_rows(
 ) -> Iterator[pa.RecordBatchReader]:
     """Yield the comma-separated `columns` of the first `limit` rows that pass both filters."""
     fields = {field.name: field for field in table.arrow_schema}
-    user_names = list_user_columns(context.warehouse) if table is DOCUMENTS else []
-    fields |= {name: pa.field(name, pa.string()) for name in user_names}
+    user_types = get_user_column_types(context) if table is DOCUMENTS else {}
+    fields |= {field.name: field for field in build_user_fields(user_types)}
     names = parse_columns(columns, list(fields))
     order = ["started"] if table is RUNS else list(table.key)
     doc_ids, conditions = _resolve_query(context, table, query)
-    mentioned = {*names, *order, *conditions, *re.findall(r"\w+", (where or "").lower())}
-    stored = [n for n in table.arrow_schema.names if n in mentioned or n == "user_columns"]
-    derived = "".join(
-        f", user_columns ->> {quote_text(name)} AS {quote_name(name)}" for name in user_names
-    )
-    rows = context.warehouse.stream(table, stored, doc_ids)
+    mentioned = {*names, *order, *conditions, *list_mentioned_columns(where, fields)}
+    stored_names = [name for name in table.arrow_schema.names if name in mentioned]
+    if table is DOCUMENTS:
+        types = {name: user_types[name] for name in user_types if name in mentioned}
+        rows = stream_documents(context, stored_names, types, doc_ids)
+    else:
+        rows = context.warehouse.stream(table, stored_names, doc_ids)
     with report_condition_errors():
         sql = f"""
-            SELECT {", ".join(map(quote_name, names))} FROM (SELECT *{derived} FROM rows)
+            SELECT {", ".join(map(quote_name, names))} FROM rows
             WHERE {" AND ".join([*conditions.values(), parse_condition(where, fields)])}
             ORDER BY {", ".join(f"{quote_name(name)} NULLS FIRST" for name in order)}
             LIMIT {"NULL" if limit is None else int(limit)}
         """
         with open_query(sql, rows=rows) as result:
-            yield result.cast(pa.schema(fields[name].remove_metadata() for name in names))
+            yield result.cast(pa.schema(fields[name] for name in names))
 
 
 def parse_columns(columns: str | None, known_names: list[str]) -> list[str]:

@@ -59,7 +59,7 @@ def list_events(documents: pd.DataFrame, term: str, moves: pd.Series) -> pd.Data
 
 
 def regress_events(events: pd.DataFrame) -> dict[str, Any]:
-    """Return the least-squares slope of `move` on `change`, with its HC1 standard error."""
+    """Return the least-squares slope of `move` on `change`, with its HC1 error and t test."""
     from statsmodels.regression.linear_model import OLS
 
     if len(events) < _MIN_EVENTS or events.nunique().min() < 2:
@@ -68,7 +68,7 @@ def regress_events(events: pd.DataFrame) -> dict[str, Any]:
             f"{_MIN_EVENTS} on which both vary. Check the file's dates, --bank and --kind."
         )
     regressors = np.c_[events["change"], np.ones(len(events))]
-    fit = OLS(events["move"].to_numpy(), regressors).fit(cov_type="HC1")
+    fit = OLS(events["move"].to_numpy(), regressors).fit(cov_type="HC1", use_t=True)
     return {
         "events": len(events),
         "first_date": events.index.min().date(),

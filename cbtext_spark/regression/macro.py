@@ -1,5 +1,7 @@
 """One bank's policy rate and macro series, by month."""
 
+import math
+
 import pandas as pd
 
 from cbtext_spark.errors import UserError
@@ -23,6 +25,13 @@ def resample_monthly(rows: pd.DataFrame) -> pd.Series:
 def is_monthly(dates: pd.Series) -> bool:
     """Return whether `dates` stand for whole months."""
     return bool((dates.dt.is_month_start | dates.dt.is_month_end).all())
+
+
+def infer_period_months(dates: pd.Series) -> int:
+    """Return 1, 3, 6 or 12: the months in the period for which each of the monthly `dates` stands."""
+    months = 12 * dates.dt.year + dates.dt.month
+    step = math.gcd(*(months - months.min()).tolist())
+    return next((length for length in (12, 6, 3) if step and step % length == 0), 1)
 
 
 def compute_monthly_rate(rows: pd.DataFrame) -> pd.Series:
@@ -87,11 +96,11 @@ def compute_monthly_macro(series: pd.DataFrame) -> pd.DataFrame:
     }
     for name in columns:
         if len(given := resample_monthly(select_series(name))):
-            # A quarter's growth, which is dated by one of its months, holds for all three.
+            # A quarter's growth, which is dated by one of its months, is known in the last.
             by_quarter = given.groupby(given.index.asfreq("Q")).first()
             first, last = by_quarter.index[[0, -1]]
             months = pd.period_range(first.asfreq("M", "start"), last.asfreq("M", "end"))
-            quarterly = by_quarter.reindex(months.asfreq("Q")).set_axis(months)
+            quarterly = by_quarter.reindex(months.asfreq("Q")).set_axis(months + 2)
             columns[name] = given if given.count() > 1.5 * by_quarter.count() else quarterly
     return pd.DataFrame(
         {name: values for name, values in columns.items() if len(values)}, dtype=float

@@ -136,10 +136,15 @@ def _list_meetings(rates: pd.DataFrame, meetings: pd.Series, horizon: int) -> pd
 
 
 def _look_up_before(control: pd.DataFrame, ends: pd.Series) -> np.ndarray:
-    """Return the last value dated before each of `ends`. A month's value is known at its end."""
+    """Return the last value known before each of `ends`. A period's value is known at its end."""
     dates = control["date"]
-    dates = dates + pd.offsets.MonthEnd(0) if macro.is_monthly(dates) else dates
+    max_age = _MAX_AGE
+    if macro.is_monthly(dates):
+        period_months = macro.infer_period_months(dates)
+        months_left = -dates.dt.month % period_months * dates.dt.is_month_start
+        dates = (dates.dt.to_period("M") + months_left).dt.end_time.dt.normalize()
+        max_age = max(max_age, pd.Timedelta(days=31 * period_months))
     values = pd.Series(control["value"].to_numpy(float), pd.DatetimeIndex(dates)).sort_index()
     values = values[~values.index.duplicated(keep="last")]
     days = pd.DatetimeIndex(ends) - pd.Timedelta(days=1)
-    return values.reindex(days, method="ffill", tolerance=_MAX_AGE).to_numpy()
+    return values.reindex(days, method="ffill", tolerance=max_age).to_numpy()

@@ -174,7 +174,7 @@ def _test_forecasts(
     scores = np.log(np.maximum(probabilities[:, np.arange(len(observed)), observed], 1e-12))
     accuracies = (probabilities.argmax(axis=2) == observed).mean(axis=1)
     score_difference = OLS(scores[0] - scores[1], np.ones(len(observed))).fit(
-        cov_type="HAC", cov_kwds={"maxlags": max(horizon, 4)}
+        cov_type="HAC", cov_kwds={"maxlags": max(horizon, 4), "use_correction": True}, use_t=True
     )
     return {
         "months": len(observed),

@@ -29,7 +29,7 @@ def get_index_measure(context: RunContext) -> str:
 def read_document_rows(context: RunContext, has_themes: bool) -> dict[str, pd.DataFrame]:
     """Return `documents` by date, and `theme_values`, whose `document` is a row number of it."""
     read_pandas = context.warehouse.read_pandas
-    rows = read_documents(context).reindex(columns=[*METADATA_COLUMNS, "url"])
+    rows = read_documents(context, ["url"]).reindex(columns=[*METADATA_COLUMNS, "url"])
     scores = read_pandas(INDEX_DOCUMENTS, ["doc_id", "label", "net_score"])
     rows = rows.merge(scores, "left").fillna({"label": NO_TOPIC})
     rows = rows.assign(document=rows.index, year=pd.to_datetime(rows["date"]).dt.year)

@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,7 +16,7 @@ from cbtext_spark.runner.progress import ProgressReporter
 from cbtext_spark.runner.stage import DocumentBatch, Stage
 from cbtext_spark.warehouse.manifest import Manifest, StageRecord
 from cbtext_spark.warehouse.schema import Table
-from cbtext_spark.warehouse.spark_store import Rows
+from cbtext_spark.warehouse.storage import Rows
 from cbtext_spark.warehouse.transaction import Transaction
 from cbtext_spark.warehouse.warehouse import Warehouse
 
@@ -41,6 +41,7 @@ class RunContext:
     progress: ProgressReporter
     transaction: Transaction | None = None
     reason: str = ""  # why the results change: the command's name, `refit` or `upgrade`
+    allows_fit: bool = True  # false for `update` and `remove`, which keep the fitted state
     validate_environment: Callable[[], None] = lambda: None  # called before a stage runs
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
     execution: StageExecution = field(default_factory=StageExecution)
@@ -88,11 +89,23 @@ class RunContext:
         self.manifest.corpus_id = self.warehouse.write_snapshot(documents)
         return self.manifest.corpus_id != previous_id
 
-    def request_refit(self) -> None:
-        """Invalidate all state that was learned from a corpus other than the current one."""
-        for record in self.manifest.stages.values():
+    def request_refit(self, stages: Iterable[Stage[Any]] | None = None) -> None:
+        """Invalidate the state that `stages` and their dependencies learned from another corpus.
+
+        For None, invalidate that of all stages.
+        """
+        records = self.manifest.stages
+        if stages is not None:
+            names = {stage.record_name for stage in self._include_dependencies(stages)}
+            records = {name: record for name, record in records.items() if name in names}
+        for record in records.values():
             if record.training_snapshot_id not in (None, self.manifest.corpus_id):
                 record.fit_key = ""
+
+    def _include_dependencies(self, stages: Iterable[Stage[Any]]) -> Iterator[Stage[Any]]:
+        for stage in stages:
+            yield stage
+            yield from self._include_dependencies(stage.get_dependencies(self))
 
     def overwrite_table(self, table: Table, rows: Rows) -> None:
         """Replace the rows of `table` with the running stage's `rows`."""

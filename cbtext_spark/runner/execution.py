@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from cbtext_spark.config.filters import ALL_DOCUMENTS, DocumentFilter
+from cbtext_spark.errors import UserError
 from cbtext_spark.hashing import compute_digest
 from cbtext_spark.runner import freshness
 from cbtext_spark.runner.context import RunContext, StageExecution
@@ -40,10 +41,13 @@ def run_stage(
 ) -> None:
     """Run `stage`, whose dependencies must be fresh, and save a checkpoint."""
     manifest, version = context.manifest, freshness.compute_version(stage)
-    fit_key, needs_fit = (
-        freshness.compute_fit_key(context, stage),
-        freshness.needs_fit(context, stage),
-    )
+    fit_key = freshness.compute_fit_key(context, stage)
+    needs_fit = freshness.needs_fit(context, stage)
+    if needs_fit and stage.state_tables and not context.allows_fit:
+        raise UserError(
+            f"The {stage.name} stage must be fitted again, since a setting or the corpus has "
+            f"changed, and `{context.reason}` never fits. First run: cbtext index"
+        )
     record = manifest.stages.get(stage.record_name, StageRecord()).model_copy(deep=True)
     upstream_key = freshness.compute_row_key(context, stage, fit_key, version)
     result_id = compute_digest(upstream_key, manifest.corpus_id, selection.model_dump())

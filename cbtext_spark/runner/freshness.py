@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any, Literal
 
+from cbtext_spark.config.loading import MissingFileError
 from cbtext_spark.errors import UserError
 from cbtext_spark.hashing import compute_digest
 from cbtext_spark.runner.context import RunContext
@@ -41,12 +42,21 @@ def compute_row_key(context: RunContext, stage: Stage[Any], state_id: str, versi
 
 def needs_fit(context: RunContext, stage: Stage[Any]) -> bool:
     """Return whether the state of `stage` is outdated. Its dependencies must have records."""
-    warehouse, record = context.warehouse, context.manifest.stages.get(stage.record_name)
-    return (
-        record is None
-        or record.fit_key != compute_fit_key(context, stage)
-        or any(not warehouse.has_table(t) or warehouse.is_modified(t) for t in stage.state_tables)
-    )
+    warehouse = context.warehouse
+    record = context.manifest.stages.get(stage.record_name)
+    if record is None or not _matches_fit_key(context, stage, record):
+        return True
+    return any(not warehouse.has_table(t) or warehouse.is_modified(t) for t in stage.state_tables)
+
+
+def _matches_fit_key(context: RunContext, stage: Stage[Any], record: StageRecord) -> bool:
+    try:
+        return record.fit_key == compute_fit_key(context, stage)
+    except MissingFileError:
+        # No writer has copied the file yet. The stored rows stay readable without it.
+        if context.transaction:
+            raise
+        return bool(record.fit_key)
 
 
 def matches_record(context: RunContext, stage: Stage[Any]) -> bool:
@@ -78,6 +88,8 @@ def get_state(context: RunContext, stage: Stage[Any]) -> State:
 def get_statuses(context: RunContext, stages: Iterable[Stage[Any]]) -> dict[str, State]:
     """Return each stage's state, or `unfinished` or `failed` if it has uncommitted work."""
     statuses = {stage.record_name: get_state(context, stage) for stage in stages}
+    if context.warehouse.is_publishing and not context.transaction:
+        return dict.fromkeys(statuses, "unfinished")
     if checkpoint := read_checkpoint(context.warehouse):
         for entry in checkpoint.manifest.unlogged_runs:
             statuses[entry.stage] = "failed" if entry.status == "failed" else "unfinished"

@@ -9,6 +9,8 @@ from rich import progress as bars
 from rich.console import Console
 from rich.markup import escape
 
+from cbtext_spark.errors import replace_control_characters
+
 _LOG_INTERVAL_SECONDS = 30
 
 
@@ -28,7 +30,7 @@ class ProgressReporter:
         self._step_started, self._seconds_expected = 0.0, 0.0
 
     def print_message(self, message: str) -> None:
-        self._console.print(escape(message))
+        self._console.print(escape(replace_control_characters(message)))
 
     def start_step(self, label: str, share: float, seconds: float = 0) -> None:
         """Start the step `label`, which takes about `share` of the stage's time.
@@ -103,7 +105,12 @@ class ProgressReporter:
                 else ""
             )
             label = f"{self._name}: {self._step}" if self._step else self._name
-            bar.update(task, description=escape(label), completed=fraction, left=remaining)
+            bar.update(
+                task,
+                description=escape(replace_control_characters(label)),
+                completed=fraction,
+                left=remaining,
+            )
             if bar.disable and now - logged > _LOG_INTERVAL_SECONDS:
                 self.print_message(f"{label} ({fraction:.0%}{remaining and ', '}{remaining})")
                 logged = now

@@ -32,7 +32,7 @@ def log_stage(context: RunContext, stage: Stage[Any]) -> Iterator[None]:
             status="done" if succeeded else "failed",
             made_by=execution.result_id if succeeded else None,
             made_from=json.dumps({d.name: context.get_record(d).result_id for d in dependencies}),
-            settings=context.settings.model_dump_json(),
+            settings=json.dumps(context.manifest.settings, separators=(",", ":")),
             rows_in=execution.rows_in if succeeded else None,
             rows_out=execution.rows_written[stage.tables[0].name] if succeeded else None,
             started=started,

@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 
 from cbtext_spark.spark.batches import Batches
 from cbtext_spark.warehouse.schema import Table
-from cbtext_spark.warehouse.spark_store import Rows
+from cbtext_spark.warehouse.storage import Rows
 from cbtext_spark.warehouse.warehouse import Warehouse
 
 if TYPE_CHECKING:

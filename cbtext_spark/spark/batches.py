@@ -46,6 +46,18 @@ def to_table(part: Columns, schema: pa.Schema) -> pa.Table:
     return pa.table({name: part[name] for name in schema.names}, schema)
 
 
+def combine_batches(batches: Iterable[pa.RecordBatch], row_count: int) -> Iterator[pa.RecordBatch]:
+    """Yield `batches` concatenated to at least `row_count` rows each, except for the last."""
+    buffered = []
+    for batch in batches:
+        buffered.append(batch)
+        if sum(map(len, buffered)) >= row_count:
+            yield pa.concat_batches(buffered) if len(buffered) > 1 else batch
+            buffered = []
+    if buffered:
+        yield pa.concat_batches(buffered)
+
+
 def distribute_items[T](context: SparkContext, items: list[T], task_count: int) -> RDD[T]:
     """Return `items` in at most `task_count` partitions of equal length, in order."""
     task_count = max(min(task_count, len(items)), 1)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -14,7 +15,7 @@ from cbtext_spark.spark.batches import Batches, distribute_items
 from cbtext_spark.spark.session import DOCUMENTS_PER_BATCH
 
 _TASK_BYTES, _MIN_TASK_BYTES = 256 << 20, 2 << 20  # uncompressed
-_LARGE_COLUMNS = {"text", "clean_text", "tokens", "term_ids", "content"}
+_LARGE_COLUMNS = {"text", "clean_text", "tokens", "term_ids", "content", "user_columns"}
 
 
 class _RowGroup(NamedTuple):
@@ -39,13 +40,7 @@ def scan_parquet(
     groups = [group for path in paths for group in _list_row_groups(path, ids)]
 
     def read_group(group: _RowGroup) -> Iterator[pa.RecordBatch]:
-        file = pq.ParquetFile(group.path)
-        stored = set(file.schema_arrow.names) & {"doc_id", *schema.names}
-        row_count = choose_batch_rows(stored)
-        for batch in file.iter_batches(row_count, [group.number], stored, use_threads=False):
-            if len(batch := batch if ids is None else batch.filter(pc.is_in(batch["doc_id"], ids))):
-                columns = [batch[n] if n in stored else pa.nulls(len(batch)) for n in schema.names]
-                yield pa.record_batch(columns, schema.names).cast(schema)
+        return read_parquet_batches(group.path, schema, ids, [group.number])
 
     size, core_count = sum(group.size for group in groups), context.defaultParallelism
     task_count = min(core_count * -(-size // (core_count * _TASK_BYTES)), size // _MIN_TASK_BYTES)
@@ -56,15 +51,54 @@ def scan_parquet(
     return distribute_items(context, tasks, task_count).flatMap(iter).flatMap(read_group)
 
 
+def read_parquet_batches(
+    source: str | pa.NativeFile,
+    schema: pa.Schema,
+    doc_ids: pa.Array | None,
+    row_groups: list[int] | None = None,
+) -> Iterator[pa.RecordBatch]:
+    """Yield the rows of `doc_ids` in nonempty batches, from `row_groups` or from the whole file.
+
+    Columns are cast to `schema`, since other tools write other Arrow types, such as `string_view`.
+    A column that the file lacks is null.
+    """
+    with pq.ParquetFile(source) as file:
+        read_schema = schema
+        if doc_ids is not None and "doc_id" not in schema.names:
+            read_schema = schema.append(pa.field("doc_id", pa.string()))
+        stored_names = set(file.schema_arrow.names) & set(read_schema.names)
+        uses_threads = row_groups is None  # a Spark task has one core
+        if row_groups is None:
+            row_groups = _select_row_groups(file, doc_ids)
+        batch_rows = choose_batch_rows(stored_names)
+        for number in row_groups:  # one at a time, or Arrow would buffer them all
+            for batch in file.iter_batches(batch_rows, [number], stored_names, uses_threads):
+                columns = [
+                    batch[name] if name in stored_names else pa.nulls(len(batch))
+                    for name in read_schema.names
+                ]
+                rows = pa.record_batch(columns, read_schema.names).cast(read_schema)
+                if doc_ids is not None:
+                    rows = rows.filter(pc.is_in(rows["doc_id"], doc_ids))
+                if len(rows):
+                    yield rows.select(schema.names)
+
+
+def _select_row_groups(file: pq.ParquetFile, doc_ids: pa.Array | None) -> list[int]:
+    """Return the numbers of the row groups that have one of `doc_ids`; for None, of all."""
+    numbers = range(file.num_row_groups)
+    if doc_ids is None:
+        return list(numbers)
+    is_selected = pc.is_in(file.read(["doc_id"])["doc_id"].cast(pa.string()), doc_ids)
+    ends = np.cumsum([file.metadata.row_group(number).num_rows for number in numbers])
+    rows = np.flatnonzero(is_selected.to_numpy())
+    return np.unique(np.searchsorted(ends, rows, side="right")).tolist()
+
+
 def _list_row_groups(path: str, doc_ids: pa.Array | None) -> Iterator[_RowGroup]:
-    file = pq.ParquetFile(path)
-    is_selected = None if doc_ids is None else pc.is_in(file.read(["doc_id"])["doc_id"], doc_ids)
-    start = 0
-    for number in range(file.num_row_groups):
-        group = file.metadata.row_group(number)
-        if is_selected is None or pc.any(is_selected.slice(start, group.num_rows)).as_py():
-            yield _RowGroup(path, number, group.total_byte_size)
-        start += group.num_rows
+    with pq.ParquetFile(path) as file:
+        for number in _select_row_groups(file, doc_ids):
+            yield _RowGroup(path, number, file.metadata.row_group(number).total_byte_size)
 
 
 def write_parquet(tables: RDD[pa.Table], directory: str) -> dict[str, int]:

@@ -24,13 +24,13 @@ def compact_tables(
     Return the number and the size of the data files, before and after.
     """
     _require_tombstones(warehouse, keep_hours)
-    store, (files_before, bytes_before) = warehouse.store, _measure_data_files(warehouse)
+    files_before, bytes_before = _measure_data_files(warehouse)
     # A table with one commit has nothing to merge or delete.
-    tables = [table for table in warehouse.tables.values() if store.get_version(table)]
+    tables = [table for table in warehouse.tables.values() if warehouse.get_version(table)]
     with apply_temporary_conf(warehouse.spark, _CONF):
         for index, table in enumerate(tables):
             report_progress(table.name, index / len(tables))
-            name = store.get_sql_name(table)
+            name = warehouse.storage.get_sql_name(table)
             warehouse.spark.sql(f"OPTIMIZE {name}")
             warehouse.spark.sql(f"VACUUM {name} RETAIN {keep_hours:f} HOURS")
             if not warehouse.is_modified(table):

@@ -1,14 +1,19 @@
 """The manifest: the warehouse's format version, settings, stage records and pending writes."""
 
 import datetime as dt
+import json
+import re
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from cbtext_spark.config.filters import DocumentFilter
+from cbtext_spark.io.filesystem import FileSystem
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST_FILE = "_cbtext.json"
+MODIFIED_EXTERNALLY = -1  # a table version that keeps the table's stage stale
 
 
 class StageRecord(BaseModel):
@@ -93,6 +98,7 @@ class RunLogEntry(BaseModel):
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     settings: dict[str, Any] = {}  # a dump of `Settings`
+    setting_files: dict[str, str] = {}  # the hash of the stored copy of each file, by its path
     corpus_id: str = ""  # the snapshot of the current documents
     input_key: str = ""  # hash of the inputs and options that last changed `documents`
     user_labels: list[UserLabel] = []
@@ -103,6 +109,7 @@ class Manifest(BaseModel):
     table_versions: dict[str, int] = {}  # the last Delta version that a stage accounted for
     pending_writes: dict[str, PendingWrite] = {}
     transaction_id: str = ""  # makes the publication of `pending_writes` idempotent
+    previous: Manifest | None = None  # what readers use until `pending_writes` are published
     unlogged_runs: list[RunLogEntry] = []
     needs_upgrade: bool = False
     migrated_at: dt.datetime | None = None  # from format 1, whose tombstones expired after a week
@@ -125,3 +132,26 @@ class Checkpoint(BaseModel):
     base_digest: str  # of the committed manifest
     resume_key: str | None  # only a transaction with this key resumes it; None allows any
     manifest: Manifest
+
+
+def read_manifest_file(filesystem: FileSystem, root: str) -> bytes | None:
+    """Return the content of the manifest in `root`, or None if there is none.
+
+    ABFS replaces a file by deleting it and then renaming the new one. Between the two steps, or
+    after a crash there, the manifest is the newest complete temporary file.
+    """
+    uri = f"{root}/{MANIFEST_FILE}"
+    if not filesystem.exists(uri):
+        uris = list_temporary_manifests(filesystem, root)
+        files = [file for uri in uris for file in filesystem.walk(uri)]
+        for file in sorted(files, key=lambda file: file.modified, reverse=True):
+            with suppress(ValueError):
+                content = filesystem.read_bytes(file.uri)
+                json.loads(content)
+                return content
+    return filesystem.read_bytes(uri) if filesystem.exists(uri) else None
+
+
+def list_temporary_manifests(filesystem: FileSystem, root: str) -> list[str]:
+    pattern = re.compile(rf"{re.escape(MANIFEST_FILE)}\.\w+\.tmp")
+    return [f"{root}/{name}" for name in filesystem.list_directory(root) if pattern.fullmatch(name)]

@@ -122,4 +122,7 @@ def _migrate_from_v1(manifest: Json) -> Json:
     }
 
 
-_MANIFEST_MIGRATIONS: dict[int, Callable[[Json], Json]] = {1: _migrate_from_v1}
+_MANIFEST_MIGRATIONS: dict[int, Callable[[Json], Json]] = {
+    1: _migrate_from_v1,
+    2: lambda manifest: manifest,  # format 3 only adds fields
+}

@@ -8,18 +8,26 @@ No published data is ever rolled back, so no old Delta version is needed.
 """
 
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from cbtext_spark.errors import UserError
 from cbtext_spark.hashing import compute_digest
 from cbtext_spark.warehouse.lock import VerifyLock, acquire_writer_lock
-from cbtext_spark.warehouse.manifest import MANIFEST_FILE, Checkpoint, Manifest, RunLogEntry
-from cbtext_spark.warehouse.spark_store import PENDING_DIRECTORY
+from cbtext_spark.warehouse.manifest import (
+    MANIFEST_FILE,
+    MODIFIED_EXTERNALLY,
+    Checkpoint,
+    Manifest,
+    RunLogEntry,
+    list_temporary_manifests,
+)
+from cbtext_spark.warehouse.schema import Table
+from cbtext_spark.warehouse.setting_files import SETTINGS_DIRECTORY
+from cbtext_spark.warehouse.storage import PENDING_DIRECTORY
 from cbtext_spark.warehouse.warehouse import SNAPSHOT_DIRECTORY, Warehouse
 
 CHECKPOINT_FILE = "checkpoint.json"
-_MODIFIED_EXTERNALLY = -1  # a table version that keeps the table's stage stale
 
 
 def _get_checkpoint_uri(warehouse: Warehouse) -> str:
@@ -42,12 +50,14 @@ class Transaction:
     def __init__(
         self, warehouse: Warehouse, verify_lock: VerifyLock, resume_key: str | None
     ) -> None:
-        self._warehouse, self._verify_lock, self._resume_key = warehouse, verify_lock, resume_key
+        self._warehouse = warehouse
+        self._verify_lock = verify_lock
+        self._resume_key = resume_key
         warehouse.load_manifest()
         if warehouse.stored_manifest is None:
             self._refuse_foreign_tables()
-        elif warehouse.manifest.pending_writes:
-            self._publish_tables()
+        else:
+            self._recover_commit()
         self._committed = warehouse.manifest.model_copy(deep=True)
         self._initial = self._latest = previous = read_checkpoint(warehouse)
         is_new = warehouse.stored_manifest is None
@@ -68,13 +78,25 @@ class Transaction:
         manifest.unlogged_runs.append(entry)
         self._save_manifest_as_checkpoint(manifest)
 
+    def prepare_commit(self) -> None:
+        """Raise `UserError` if a table would refuse its rows; after the commit it is too late."""
+        warehouse = self._warehouse
+        for name, pending in warehouse.manifest.pending_writes.items():
+            warehouse.writer.prepare_publication(warehouse.tables[name], pending)
+
     def commit(self) -> None:
         warehouse = self._warehouse
-        if warehouse.manifest != self._committed:
-            for name in warehouse.manifest.pending_writes:
+        manifest = warehouse.manifest
+        if manifest != self._committed:
+            for name in manifest.pending_writes:
                 if warehouse.is_modified(warehouse.tables[name]):
-                    warehouse.manifest.table_versions[name] = _MODIFIED_EXTERNALLY
-            warehouse.manifest.transaction_id = uuid.uuid4().hex
+                    manifest.table_versions[name] = MODIFIED_EXTERNALLY
+                else:
+                    warehouse.accept_version(warehouse.tables[name])
+            if warehouse.stored_manifest is not None:
+                versions = self._list_current_versions() | self._committed.table_versions
+                manifest.previous = self._committed.model_copy(update={"table_versions": versions})
+            manifest.transaction_id = uuid.uuid4().hex
             self._write_manifest()
             self._publish_tables()
         self._latest = None
@@ -88,29 +110,54 @@ class Transaction:
         self._latest = self._initial
         self._delete_garbage()
 
-    def _delete_garbage(self) -> None:
-        """Delete the staged files and snapshots that neither manifest nor checkpoint references."""
-        staged, snapshot_ids = set(), self._committed.list_snapshot_ids()
-        if self._latest:
-            writes = self._latest.manifest.pending_writes.values()
-            staged = {CHECKPOINT_FILE, *(path.split("/")[1] for w in writes for path in w.files)}
-            snapshot_ids |= self._latest.manifest.list_snapshot_ids()
-        self._verify_lock()
-        filesystem = self._warehouse.filesystem
-        if not self._latest:  # first, so that no checkpoint references a deleted file
-            filesystem.delete(_get_checkpoint_uri(self._warehouse))
-        self._delete_except(PENDING_DIRECTORY, staged.__contains__)
-        self._delete_except(SNAPSHOT_DIRECTORY, lambda name: name.split(".")[0] in snapshot_ids)
+    def _list_current_versions(self) -> dict[str, int]:
+        """Return the versions of the existing tables for which the last commit recorded none."""
+        versions = {
+            name: self._warehouse.get_version(table)
+            for name, table in self._warehouse.tables.items()
+            if name not in self._committed.table_versions
+        }
+        return {name: version for name, version in versions.items() if version is not None}
 
-    def _delete_except(self, directory: str, is_referenced: Callable[[str], bool]) -> None:
-        filesystem, uri = self._warehouse.filesystem, f"{self._warehouse.root}/{directory}"
-        names = filesystem.list_directory(uri)
-        if not any(map(is_referenced, names)):
+    def _recover_commit(self) -> None:
+        """Finish what a writer left undone that died during its commit."""
+        warehouse = self._warehouse
+        uri = f"{warehouse.root}/{MANIFEST_FILE}"
+        if warehouse.stored_manifest and not warehouse.filesystem.exists(uri):
+            warehouse.filesystem.write_bytes(uri, warehouse.stored_manifest)
+        for temporary_uri in list_temporary_manifests(warehouse.filesystem, warehouse.root):
+            warehouse.filesystem.delete(temporary_uri)
+        if warehouse.manifest.pending_writes:
+            self.prepare_commit()
+            self._publish_tables()
+
+    def _delete_garbage(self) -> None:
+        """Delete the files that neither the manifest nor the checkpoint references."""
+        manifests = [self._committed]
+        staged_names = set()
+        self._verify_lock()
+        if self._latest:
+            manifests.append(self._latest.manifest)
+            writes = self._latest.manifest.pending_writes.values()
+            staged_names = {path.split("/")[1] for write in writes for path in write.files}
+            staged_names.add(CHECKPOINT_FILE)
+        else:  # first, so that no checkpoint references a deleted file
+            self._warehouse.filesystem.delete(_get_checkpoint_uri(self._warehouse))
+        self._delete_except(PENDING_DIRECTORY, staged_names)
+        snapshots = {f"{name}.parquet" for m in manifests for name in m.list_snapshot_ids()}
+        self._delete_except(SNAPSHOT_DIRECTORY, snapshots)
+        digests = {digest for m in manifests for digest in m.setting_files.values()}
+        self._delete_except(SETTINGS_DIRECTORY, digests)
+
+    def _delete_except(self, directory: str, kept_names: set[str]) -> None:
+        filesystem = self._warehouse.filesystem
+        uri = f"{self._warehouse.root}/{directory}"
+        names = set(filesystem.list_directory(uri))
+        if names.isdisjoint(kept_names):
             filesystem.delete(uri)
             return
-        for name in names:
-            if not is_referenced(name):
-                filesystem.delete(f"{uri}/{name}")
+        for name in names - kept_names:
+            filesystem.delete(f"{uri}/{name}")
 
     def _save_manifest_as_checkpoint(self, manifest: Manifest) -> None:
         base_digest = compute_digest(self._warehouse.stored_manifest)
@@ -133,14 +180,28 @@ class Transaction:
         warehouse.stored_manifest = content
 
     def _publish_tables(self) -> None:
-        warehouse, manifest = self._warehouse, self._warehouse.manifest
+        warehouse = self._warehouse
+        manifest = warehouse.manifest
         for name, pending in manifest.pending_writes.items():
             self._verify_lock()
-            warehouse.store.publish(warehouse.tables[name], pending, manifest.transaction_id)
-            if manifest.table_versions.get(name) != _MODIFIED_EXTERNALLY:
-                warehouse.accept_version(warehouse.tables[name])
+            warehouse.writer.publish_write(warehouse.tables[name], pending, manifest.transaction_id)
+            self._record_published_version(warehouse.tables[name])
         manifest.pending_writes = {}
+        manifest.previous = None
         self._write_manifest()
+
+    def _record_published_version(self, table: Table) -> None:
+        """Record the version of `table`, unless another tool has also changed its rows."""
+        versions = self._warehouse.manifest.table_versions
+        if versions.get(table.name) == MODIFIED_EXTERNALLY:
+            return
+        base_version = versions.get(table.name, -1)  # a new table's first version is 0
+        version = self._warehouse.get_version(table) or 0
+        is_only_commit = version - base_version in (0, 1) or (
+            version > base_version
+            and self._warehouse.count_data_commits(table, base_version, version) == 1
+        )
+        versions[table.name] = version if is_only_commit else MODIFIED_EXTERNALLY
 
     def _refuse_foreign_tables(self) -> None:
         root = self._warehouse.root
@@ -163,6 +224,7 @@ def begin_transaction(warehouse: Warehouse, resume_key: str | None) -> Iterator[
         transaction = Transaction(warehouse, verify_lock, resume_key)
         try:
             yield transaction
+            transaction.prepare_commit()
         except UserError:
             transaction.roll_back()
             raise

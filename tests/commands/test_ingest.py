@@ -45,7 +45,10 @@ def test_a_truncated_file_is_refused_but_corrections_and_filters_apply(project, 
         project.ingest(inputs)
     corrections = [BASE[0] | {"text": JULY[0]["text"]}, BASE[1] | {"date": "2016-09-09"}]
     write_rows(inputs / "main.csv", [*corrections, *BASE[2:]])
-    summary = project.ingest(inputs, banks=ARCADIA)["ingest"]
+    for selection in ({"banks": ARCADIA}, {"since": "2017-01-01"}):
+        with pytest.raises(UserError, match="--until excludes.*--replace"):
+            project.ingest(inputs, **selection)
+    summary = project.ingest(inputs, replace=True, banks=ARCADIA)["ingest"]
     assert (summary["documents"], summary["dropped"]) == (60, {"not_selected": 8, "corrected": 2})
 
 
@@ -99,6 +102,37 @@ def test_merging_two_banks_by_alias_keeps_one_copy_and_stable_ids(project, tmp_p
     merged = open_project(tmp_path / "warehouse", {"input.bank_aliases": aliases})
     assert count_by_bank(merged.sentiment()) == count_by_bank(merged.ingest(path)) == {ARCADIA: 4}
     assert set(read_table(tmp_path / "warehouse", "documents")["doc_id"]) < doc_ids
+
+
+@pytest.mark.parametrize("is_merged_first", [False, True])
+def test_withdrawing_an_alias_restores_joint_releases(project, tmp_path, is_merged_first):
+    warehouse = tmp_path / "warehouse"
+    joint = [row | {"bank": BOREALIA} for row in BASE[:3]]
+    path = write_rows(tmp_path / "a.csv", [*BASE[:12], *joint])
+    aliases = write_rows(tmp_path / "aliases.csv", [{"bank": ARCADIA, "alias": BOREALIA}])
+    merged = open_project(warehouse, {"input.bank_aliases": aliases})
+    if not is_merged_first:
+        project.ingest(path)
+    assert count_by_bank(merged.ingest(path)) == {ARCADIA: 12}
+    content = path.read_bytes()
+    path.unlink()
+    result = open_project(warehouse, {"input.bank_aliases": None}).sentiment()
+    assert count_by_bank(result) == {ARCADIA: 12, BOREALIA: 3}
+    assert result["ingest"]["rejected"] == {}
+    assert len(read_table(warehouse, "document_sentiment")) == 15
+    path.write_bytes(content)
+    assert count_by_bank(project.ingest(path)) == {ARCADIA: 12, BOREALIA: 3}
+
+
+@pytest.mark.parametrize("name", ["inbox", "inbox/a.csv", "a.parquet"])
+def test_a_named_column_must_exist(spark, tmp_path, name):
+    (tmp_path / "inbox").mkdir()
+    write_rows(tmp_path / "inbox/a.csv", JULY)
+    write_rows(tmp_path / "inbox/b.csv", [row | {"released": "2018-09-01"} for row in AUGUST])
+    pd.DataFrame(JULY).to_parquet(tmp_path / "a.parquet")
+    project = open_project(tmp_path / "warehouse", {"input.columns.date": "released"})
+    with pytest.raises(UserError, match=r"input.columns.date names 'released'.*a\.(csv|parquet)"):
+        project.ingest(tmp_path / name)
 
 
 def test_an_interrupted_run_leaves_the_warehouse_unchanged(indexed, tmp_path, monkeypatch):

@@ -4,7 +4,6 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from deltalake import DeltaTable
 
 from cbtext_spark import Project, UserError
 from tests.commands.corpus import ARCADIA, AUGUST, BASE, BOREALIA, JULY
@@ -110,8 +109,36 @@ def test_input_settings_reread_nothing_and_aliases_apply_to_stored_documents(upd
     assert set(read_table(updated, "sentiment_index")["bank"]) == {ARCADIA, "Northern Bank"}
     assert_tables_match_documents(updated, len(BASE + JULY + AUGUST))
     write_rows(aliases, [{"bank": "Northern Bank", "alias": "another name"}])
-    assert open_project(updated).status()["stages"]["index"] == "stale"
-    assert set(open_project(updated).sentiment()["ingest"]["banks"]) == {ARCADIA, BOREALIA}
+    assert open_project(updated).status()["stages"]["index"] == "fresh"
+    result = open_project(updated, {"input.bank_aliases": aliases}).sentiment()
+    assert set(result["ingest"]["banks"]) == {ARCADIA, BOREALIA}
+
+
+def test_an_update_keeps_the_stored_copy_of_a_settings_file(indexed, tmp_path):
+    (masks := tmp_path / "masks.txt").write_text("price stability")
+    (themes := tmp_path / "themes.toml").write_text('cards = "card, wallet"')
+    settings = {"sentiment.masks_file": masks, "sentences.themes_file": themes}
+    open_project(indexed, settings).index()
+    expected = open_project(indexed).series("attention", theme="cards")
+    themes.unlink()
+    masks.write_text("been weak\nwere weak\nso weak")
+    assert set(open_project(indexed).status()["stages"].values()) == {"fresh"}
+    assert_frames_equal(expected, open_project(indexed).series("attention", theme="cards"))
+    open_project(indexed, settings).update(write_rows(tmp_path / "july.csv", JULY))
+    assert read_table(indexed, "index_revisions").empty
+    open_project(indexed, {"sentiment.masks_file": masks}).index()
+    assert "rescored" in set(read_table(indexed, "index_revisions")["change"])
+    assert len(list((indexed / "_settings").iterdir())) == 2
+
+
+def test_a_refit_of_sentiment_leaves_the_model_frozen(updated, tmp_path):
+    project = open_project(updated)
+    project.sentiment(refit=True)
+    assert set(project.status()["stages"].values()) == {"fresh"}
+    open_project(updated, {"topics.k": [5]}).sentiment()
+    with pytest.raises(UserError, match="grid stage must be fitted.*cbtext index"):
+        project.update(write_rows(tmp_path / "a.csv", [JULY[0] | {"date": "2018-09-09"}]))
+    assert len(read_table(updated, "documents")) == len(BASE + JULY + AUGUST)
 
 
 def test_labels_move_nothing_until_a_refit(updated, updated_warehouse, tmp_path, cli):
@@ -180,14 +207,3 @@ def test_each_model_and_selection_has_its_own_freshness(indexed, tmp_path):
     # The earlier selection of all documents still holds, and the corrected document is redone.
     assert project.measure(banks=BOREALIA)["documents"] == 1 + len(JULY)
     assert len(read_table(indexed, "document_measures")) == len(BASE + JULY)
-
-
-def test_a_row_deleted_with_another_tool_is_followed(indexed):
-    doc_id, project = read_table(indexed, "documents")["doc_id"][0], open_project(indexed)
-    DeltaTable(indexed / "documents").delete(f"doc_id = '{doc_id}'")
-    assert set(project.status()["stages"].values()) == {"stale"}
-    assert "grid" not in project.index()["ran"]
-    assert_tables_match_documents(indexed, len(BASE) - 1)
-    assert read_table(indexed, "index_revisions")[["doc_id", "change"]].to_numpy().tolist() == [
-        [doc_id, "removed"]
-    ]

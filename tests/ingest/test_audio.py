@@ -4,10 +4,12 @@ import subprocess
 import wave
 from difflib import SequenceMatcher
 
+import numpy as np
 import pytest
 
 from cbtext_spark import extras
 from cbtext_spark.io import limits
+from cbtext_spark.io.audio import transcribe_audio
 from tests.support import find_program, open_project, read_table
 
 PARAGRAPH = """Good afternoon. The committee decided today to leave interest rates unchanged. Inflation
@@ -51,6 +53,28 @@ def test_a_recording_of_over_thirty_seconds_is_transcribed(spark, tmp_path):
     assert sum(match.size for match in matches) >= 0.85 * max(len(expected), len(actual))
     assert json.loads(row.user_columns) == {"transcribed_by": str(model)}
     assert str(row.date) == "2021-05-03"
+
+
+@pytest.mark.integration
+def test_an_opening_without_english_speech_does_not_decide_the_transcript(tmp_path):
+    pytest.importorskip("av", reason="needs the audio extra")
+    path = tmp_path / "a.wav"
+    subprocess.run(
+        [find_program("flite"), "-voice", "rms", "-t", PARAGRAPH, "-o", path], check=True
+    )
+    with wave.open(str(path)) as file:
+        parameters = file.getparams()
+        speech = file.readframes(file.getnframes())
+    notes = (
+        np.random.default_rng(0).choice([262, 330, 392, 523], 60).repeat(parameters.framerate // 2)
+    )
+    music = 6000 * np.sin(2 * np.pi * np.cumsum(notes) / parameters.framerate)
+    with wave.open(str(path), "wb") as file:
+        file.setparams(parameters)
+        file.writeframes(music.astype("<i2").tobytes() + speech)
+    text = transcribe_audio(path.read_bytes(), "openai/whisper-tiny")
+    assert "labor market is strong" in text
+    assert len(text) < 1.3 * len(PARAGRAPH)
 
 
 @pytest.mark.integration

@@ -94,7 +94,7 @@ def test_word_changes_are_accepted(ingest, tmp_path):
 
 
 @pytest.mark.integration
-def test_scanned_pages_behind_a_text_cover(ingest, tmp_path):
+def test_ocr_runs_on_pages_without_text_layer(ingest, tmp_path):
     import vl_convert
     from pypdfium2 import PdfDocument
 

@@ -55,6 +55,17 @@ def test_replacement_tells_a_correction_from_a_loss(record, cause):
     ).dropped == {"old": cause}
 
 
+@pytest.mark.parametrize(
+    "difference", [{"speaker": "B"}, {"title": "Payments"}, {"kind": "minutes"}, {"length": 900}]
+)
+def test_another_document_in_the_same_row_is_a_loss(difference):
+    metadata = {"speaker": "A", "title": "Outlook"}
+    reconciler = build_reconciler(
+        [build_row("new", **metadata | difference)], [build_row("old", **metadata)]
+    )
+    assert reconciler.plan_replacement(ALL_DOCUMENTS).dropped == {"old": LOST}
+
+
 def test_one_record_corrects_one_document():
     change = build_reconciler([build_row("new")], [build_row("old"), build_row("second", row=2)])
     assert change.plan_replacement(ALL_DOCUMENTS).dropped == {"old": "corrected", "second": LOST}

@@ -7,7 +7,7 @@ from cbtext_spark import UserError
 from cbtext_spark.ingest.inputs import list_inputs
 from cbtext_spark.io.filesystem import HadoopFileSystem, LocalFileSystem
 from cbtext_spark.spark.session import apply_temporary_conf
-from cbtext_spark.warehouse.warehouse import open_warehouse
+from cbtext_spark.warehouse.opening import open_warehouse
 
 
 def test_walk_follows_links_once(tmp_path):

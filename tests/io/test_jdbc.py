@@ -22,6 +22,28 @@ def test_a_load_is_repeatable_and_atomic(demo_warehouse, database):
     assert connection.execute("SELECT to_regclass('grid__loading')").fetchone() == (None,)
 
 
+def test_no_rows_empty_a_table_only_on_request(demo_warehouse, database, tmp_path):
+    url, connection = database
+    project = Project(demo_warehouse)
+    path = tmp_path / "a.duckdb"
+
+    def count_rows():
+        with duckdb.connect(path) as file:
+            return [
+                c.execute("SELECT count(*) FROM tone").fetchone()[0] for c in (connection, file)
+            ]
+
+    targets = [f"{url}&password={quote(PASSWORD)}", f"jdbc:duckdb:{path}"]
+    for target in targets:
+        project.export("grid", target, into="tone")
+        with pytest.raises(UserError, match="--allow-empty"):
+            project.export("grid", target, into="tone", where="k > 99")
+    assert count_rows() == [3, 3]
+    for target in targets:
+        project.export("grid", target, into="tone", where="k > 99", allow_empty=True)
+    assert count_rows() == [0, 0]
+
+
 def test_a_table_with_fewer_columns_keeps_its_schema(demo_warehouse, database):
     url, connection = database
     project, login = Project(demo_warehouse), f"{url}&password={quote(PASSWORD)}"

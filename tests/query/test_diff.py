@@ -17,6 +17,16 @@ def test_a_redline_gives_back_both_texts(old, new):
     assert " ".join(text for change, text in changes if change != "removed") == new
 
 
+def test_a_redline_of_the_longest_repetitive_text_is_minimal():
+    changes = list(list_changes("a " * 15_000, "a b " * 15_000))
+    assert [text for change, text in changes if change != "unchanged"] == ["b"] * 15_000
+
+
+def test_a_word_that_two_rewritten_passages_share_is_not_marked_unchanged():
+    changes = list_changes("Now rates of the banks rose.", "Now prices in the shops fell.")
+    assert [change for change, _ in changes] == ["unchanged", "removed", "added"]
+
+
 def test_an_unlike_release_is_skipped(meetings_warehouse, tmp_path):
     project = open_project(shutil.copytree(meetings_warehouse, tmp_path / "warehouse"))
     text = "Swap lines with other central banks were extended for six months, on the same terms."

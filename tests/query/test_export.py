@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from cbtext_spark import Project
+from cbtext_spark import Project, UserError
 from tests.support import assert_frames_equal, read_table
 
 READERS = {
@@ -30,3 +30,18 @@ def test_exported_file_equals_the_table(demo_warehouse, tmp_path, suffix):
     assert list((terms if suffix == "parquet" else json.loads(terms))[0]) == list(
         read_table(demo_warehouse, "grid")["top_terms"][0][0]
     )
+
+
+def test_no_rows_replace_a_file_only_on_request(demo_warehouse, tmp_path):
+    project = Project(demo_warehouse)
+    project.export("grid", tmp_path / "a.csv")
+    with pytest.raises(UserError, match="--allow-empty"):
+        project.export("grid", tmp_path / "a.csv", where="k > 99")
+    assert len(pd.read_csv(tmp_path / "a.csv")) == 3
+    assert project.export("grid", tmp_path / "a.csv", where="k > 99", allow_empty=True) == 0
+
+
+def test_a_series_in_stata_has_labels(meetings_warehouse, tmp_path):
+    Project(meetings_warehouse).series(by="bank,voter", out=tmp_path / "a.dta")
+    with pd.read_stata(tmp_path / "a.dta", iterator=True) as reader:
+        assert all(reader.variable_labels().values())

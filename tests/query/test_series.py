@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from cbtext_spark import UserError
+from cbtext_spark import UserError, demo
 from cbtext_spark.query.series import remove_fixed_effects
 from tests.support import open_project, read_table
 
@@ -92,3 +92,11 @@ def test_forward_looking_sentences_alone(meetings_warehouse, measure):
     assert len(expected) and actual.set_index("doc_id")["value"].to_dict() == pytest.approx(
         expected.to_dict()
     )
+
+
+def test_a_stored_speakers_terminal_codes_reach_no_error(spark, tmp_path):
+    project = open_project(tmp_path)
+    project.ingest(pd.DataFrame(demo.generate_speeches()[:1]).assign(speaker="Ann \x1b[2JLee\x9b"))
+    with pytest.raises(UserError, match="Ann") as raised:
+        project.show("documents", speakers="Nobody")
+    assert str(raised.value).isprintable()

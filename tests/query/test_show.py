@@ -14,7 +14,7 @@ CHINA = "People's Bank of China"
 @pytest.fixture(scope="module")
 def project(spark, tmp_path_factory):
     rows = pd.DataFrame(demo.generate_speeches()[:6]).assign(
-        bank=[CHINA, "Fed"] * 3, topic=list("abcdef")
+        bank=[CHINA, "Fed"] * 3, topic=list("abcdef"), series=["MON_POL", "MONEY"] * 3
     )
     project = open_project(tmp_path_factory.mktemp("show"))
     project.ingest(rows)
@@ -28,6 +28,12 @@ def project(spark, tmp_path_factory):
         ("date >= '2016-02-01' and BANK like '%China'", 1),
         ("topic in ('a', 'f') or speaker is not null", 2),
         ("year(date) = 2015", 0),
+        ("\"topic\" != 'a'", 5),
+        ("'a' = \"Topic\"", 1),
+        (r"series LIKE 'MON\_%'", 3),
+        (r"series NOT ILIKE 'mon_%' or series like 'MON!_%' escape '!'", 3),
+        (r"bank = 'People\'s Bank of China'", 3),
+        (r"regexp_matches(series, '^\w+Y$')", 3),
         ("`topic` = \"a\" and row = 1 and date > date '2015-01-01'", 1),
     ],
 )
@@ -43,6 +49,7 @@ def test_where_selects_the_same_rows_for_show_and_export(project, tmp_path, wher
     "where",
     [
         "bnak = 'Fed'",
+        "\"tpoic\" != 'a'",
         "date > 'soon'",
         "true) ORDER BY 1; SELECT (1",
         "exists (from read_text('{file}'))",

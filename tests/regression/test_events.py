@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy
 import statsmodels.formula.api as smf
 
 from cbtext_spark import Project, UserError
+from cbtext_spark.regression.events import regress_events
 
 
 @pytest.fixture
@@ -23,7 +25,7 @@ def market(meetings_warehouse, tmp_path):
 
 def test_an_event_study_equals_statsmodels(meetings_warehouse, market, cli, tmp_path):
     path, rows = market
-    expected = smf.ols("Move ~ change", rows).fit(cov_type="HC1")
+    expected = smf.ols("Move ~ change", rows).fit(cov_type="HC1", use_t=True)
     options = ["--kind", "statement", "--rows", "window = 'statement'", "--out", tmp_path / "a.csv"]
     for column in (["move"], ["Level", "--difference"]):
         cli("event-study", path, "--column", *column, *options, "-w", meetings_warehouse)
@@ -52,3 +54,11 @@ def test_an_unusable_file_is_refused_with_its_cause(
 ):
     with pytest.raises(UserError, match=message):
         Project(meetings_warehouse).event_study(market[0], column, **options)
+
+
+def test_the_p_value_of_few_events_is_from_the_t_distribution():
+    change, noise = np.random.default_rng(0).normal(size=(2, 12))
+    days = pd.date_range("2020-01-01", periods=12)
+    result = regress_events(pd.DataFrame({"change": change, "move": change + noise}, days))
+    statistic = abs(result["estimate"] / result["std_error"])
+    assert result["p_value"] == pytest.approx(2 * scipy.stats.t.sf(statistic, df=10))

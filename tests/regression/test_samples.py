@@ -50,6 +50,24 @@ def test_a_change_belongs_to_the_meeting_before_it_takes_effect(rates):
     assert two[NEXT_DECISION].tolist()[:-1] == [1, -1, -1, 1]
 
 
+@pytest.mark.parametrize(
+    ("dates", "expected"),
+    [
+        (["2020-01-01", "2020-04-01", "2020-07-01"], [0, 0, 1, 1, 1, 2, 2]),
+        (["2020-03-01", "2020-06-01", "2020-09-01"], [0, 0, 1, 1, 1, 2, 2]),
+        (["2020-03-31", "2020-06-30", "2020-09-30"], [0, 0, 1, 1, 1, 2, 2]),
+        (["2018-01-01", "2019-01-01", "2020-01-01"], [2] * 7),
+    ],
+)
+def test_a_control_is_known_when_its_period_ends(dates, expected):
+    design = build_design(
+        CHANGES, controls=dict(zip(pd.to_datetime(dates), (1, 2, 3), strict=True))
+    )
+    span = pd.Series(pd.to_datetime(["2020-01-15", "2020-07-15"]))
+    values = design.build_sample("A", span, MONTHLY)["oil"]
+    assert values.fillna(0).tolist() == expected
+
+
 @settings(max_examples=30)
 @given(meeting=st.integers(1, 4), delay=st.integers(0, 100), lags=st.integers(0, 1))
 def test_what_is_published_from_a_decisions_day_on_cannot_change_its_regressors(

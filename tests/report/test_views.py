@@ -19,8 +19,7 @@ from tests.report.pages import (
     locate_marks,
     select_options,
 )
-from tests.support import find_spacy_pipeline, read_table
-from tests.test_upgrade import extract_fixture
+from tests.support import extract_warehouse, find_spacy_pipeline, read_table
 
 
 def parse_numbers(text):
@@ -189,7 +188,7 @@ def test_a_k_at_the_edge_of_the_grid_gets_a_note(k, phrase):
 
 
 def test_a_warehouse_of_format_1_has_a_report_of_tone_alone(open_report, spark, tmp_path):
-    project = Project(extract_fixture(tmp_path))
+    project = Project(extract_warehouse(tmp_path, format_version=1))
     project.report(tmp_path / "report.html")
     page = open_report(tmp_path)
     assert page.locator("#choose-measure option").all_inner_texts() == ["Tone"]

@@ -15,6 +15,7 @@ from cbtext_spark.runner.upgrades import apply_upgrade
 from cbtext_spark.warehouse import transaction
 from cbtext_spark.warehouse.manifest import UserLabel
 from cbtext_spark.warehouse.schema import define_table
+from cbtext_spark.warehouse.storage import TableView
 from cbtext_spark.warehouse.warehouse import Warehouse
 
 DOCUMENTS, SCORES, MODEL, SHARES, LABELS, INDEX, HISTORY = TABLES = [
@@ -47,30 +48,30 @@ class MemoryFileSystem:
 
 
 class MemoryTableStore:
-    """Rows are lists of dictionaries. Staged rows are files, so garbage collection applies."""
+    """The storage, reader and writer. Rows are lists of dictionaries, and staged rows are files."""
 
     root = "memory"
 
     def __init__(self):
-        self.filesystem, self.rows, self.versions = MemoryFileSystem(), {}, {}
-        self.transactions, self.staged_count = set(), 0
+        self.filesystem = MemoryFileSystem()
+        self.history = {}  # the rows of each version, by table
+        self.transactions = set()
+        self.staged_count = 0
+
+    @property
+    def rows(self):
+        return {name: versions[-1] for name, versions in self.history.items()}
 
     def get_version(self, table):
-        return self.versions.get(table.name)
+        return len(self.history[table.name]) - 1 if table.name in self.history else None
 
-    def has_data_changes(self, table, since_version):
-        return self.get_version(table) != since_version
+    def list_operations(self, table, limit):
+        return ["WRITE"] * limit
 
-    def read(self, table, pending):
-        published = [] if pending and pending.overwrite else self.rows.get(table.name, [])
-        files = pending.files if pending else []
-        return published + [row for f in files for row in self.filesystem.files[f"memory/{f}"]]
-
-    def select_documents(self, rows, doc_ids):
+    def read_frame(self, view, doc_ids):
+        published = [] if view.version is None else self.history[view.table.name][view.version]
+        rows = published + [row for uri in view.staged_uris for row in self.filesystem.files[uri]]
         return [row for row in rows if doc_ids is None or row["doc_id"] in set(doc_ids)]
-
-    def retain_rows(self, rows, doc_ids, model):
-        return [row for row in rows if row["doc_id"] in doc_ids or row.get("model") != model]
 
     def stage_rows(self, table, rows, made_by):
         self.staged_count += 1
@@ -78,20 +79,24 @@ class MemoryTableStore:
         self.filesystem.write_bytes(f"memory/{path}", list(rows))
         return [path], len(rows)
 
-    def publish(self, table, pending, transaction_id):
+    def prepare_publication(self, table, pending):
+        pass
+
+    def publish_write(self, table, pending, transaction_id):
         if (table.name, transaction_id) not in self.transactions:
             self.transactions.add((table.name, transaction_id))
-            self.commit_rows(table, self.read(table, pending))
+            version = None if pending.overwrite else self.get_version(table)
+            view = TableView(table, version, [f"memory/{path}" for path in pending.files])
+            self.commit_rows(table, self.read_frame(view, None))
 
     def commit_rows(self, table, rows):
-        self.rows[table.name] = rows
-        self.versions[table.name] = self.versions.get(table.name, -1) + 1
+        self.history.setdefault(table.name, []).append(rows)
 
 
 MEMORY_WRITES = [
     (MemoryFileSystem, "write_bytes"),
     (MemoryFileSystem, "delete"),
-    (MemoryTableStore, "publish"),
+    (MemoryTableStore, "publish_write"),
 ]
 
 
@@ -204,15 +209,16 @@ class MemoryBackend:
     def __init__(self):
         self.store = MemoryTableStore()
 
-    def open_reader(self):
-        warehouse = Warehouse(self.store, TABLES)
+    def open_reader(self, writer=None):
+        warehouse = Warehouse(self.store, self.store, writer, TABLES)
         return RunContext(
             warehouse, load_settings(stored=warehouse.manifest.settings), SilentProgress()
         )
 
     @contextmanager
-    def open_writer(self, resume_key, overrides=None, stage=INDEX_STAGE):
-        context = self.open_reader()
+    def open_writer(self, resume_key, overrides=None, stage=INDEX_STAGE, allows_fit=True):
+        context = self.open_reader(self.store)
+        context.allows_fit = allows_fit
         with (
             patch.object(transaction, "acquire_writer_lock", lambda *_: nullcontext(lambda: None)),
             transaction.begin_transaction(context.warehouse, resume_key) as context.transaction,
@@ -249,7 +255,7 @@ class MemoryBackend:
             new_rows = [row for row in rows if row["doc_id"] not in stored_ids]
             context.append_rows(DOCUMENTS, self._drop_removed(context, new_rows))
 
-        with self.open_writer(repr(rows) if supersede else None) as context:
+        with self.open_writer(repr(rows) if supersede else None, allows_fit=False) as context:
             run_stage(context, SourceStage(add_rows))
 
     def remove(self, document):
@@ -260,7 +266,7 @@ class MemoryBackend:
             context.warehouse.retain_rows(DOCUMENTS, stored_ids - {doc_id})
             context.append_rows(HISTORY, [{"removed": doc_id}])
 
-        with self.open_writer(doc_id) as context:
+        with self.open_writer(doc_id, allows_fit=False) as context:
             run_stage(context, SourceStage(delete_row))
 
     def change_setting(self, overrides, include_index):
@@ -274,28 +280,36 @@ class MemoryBackend:
                 UserLabel(scope="", model_id="", topic=0, label=name, signature={})
             ]
 
-    def refit(self):
-        with self.open_writer("refit") as context:
-            context.request_refit()
+    def refit(self, include_index=True):
+        stage = INDEX_STAGE if include_index else SCORES_STAGE
+        with self.open_writer(f"refit {stage.name}", stage=stage) as context:
+            context.request_refit([stage])
+
+    def delete_externally(self, document):
+        rows = [row for row in self.store.rows["documents"] if row["number"] != document.number]
+        self.store.commit_rows(DOCUMENTS, rows)
+
+    def read_model(self):
+        return self.store.rows["model"]
 
     def update_with_bad_input(self):
         with self.open_writer(None):
             raise UserError("There are no files to read")
 
     def read_manifest(self):
-        return self.open_reader().manifest
+        return self.open_reader(self.store).manifest
 
     def read_documents(self):
         return sorted((row["number"], row["version"]) for row in self.store.rows["documents"])
 
     def read_fresh_tables(self):
+        """Return the documents in each table that a reader finds fresh."""
         context = self.open_reader()
-        stages = [s for s in (SCORES_STAGE, SHARES_STAGE) if get_state(context, s) == "fresh"]
+        tables = {SOURCE_STAGE: DOCUMENTS, SCORES_STAGE: SCORES, SHARES_STAGE: SHARES}
         return {
-            stage.name: sorted(
-                (row["number"], row["version"]) for row in self.store.rows[stage.name]
-            )
-            for stage in stages
+            table.name: sorted((r["number"], r["version"]) for r in context.warehouse.read(table))
+            for stage, table in tables.items()
+            if get_state(context, stage) == "fresh"
         }
 
     def read_fresh_index(self):

@@ -3,22 +3,29 @@
 import datetime as dt
 import random
 import re
+from contextlib import suppress
 
 import pandas as pd
+from deltalake import DeltaTable
 
-from cbtext_spark import demo
+from cbtext_spark import UserError, demo
 from cbtext_spark.hashing import compute_digest
 from cbtext_spark.warehouse.migrations import parse_manifest
 from tests.crashes import LOCAL_WRITES
 from tests.support import ONE_CELL, open_project, read_table, write_rows
 
-_DOCUMENT_TABLES = {
-    "sentiment": "document_sentiment",
-    "tokenize": "tokens",
-    "dtm": "dtm",
-    "topics": "document_topics",
-    "index": "index_documents",
-}
+_DOCUMENT_TABLES = ("document_sentiment", "tokens", "dtm", "document_topics", "index_documents")
+
+
+def _parse_versions(documents):
+    """Return the number and version of each of the rows `documents`, by doc_id."""
+    return {
+        row["doc_id"]: (
+            int(row["title"].split()[1]),
+            int(re.search(r"version (\d+)", row["text"])[1]),
+        )
+        for row in documents
+    }
 
 
 def format_speech(document):
@@ -66,8 +73,15 @@ class SparkBackend:
         rows[:1].to_csv(sheet := self.directory / f"{name}.csv", index=False)
         open_project(self.warehouse).label(from_file=sheet)
 
-    def refit(self):
-        open_project(self.warehouse).index(refit=True)
+    def refit(self, include_index=True):
+        project = open_project(self.warehouse)
+        project.index(refit=True) if include_index else project.sentiment(refit=True)
+
+    def delete_externally(self, document):
+        DeltaTable(self.warehouse / "documents").delete(f"title = 'Speech {document.number}'")
+
+    def read_model(self):
+        return read_table(self.warehouse, "topic_terms")["weight"].tolist()
 
     def update_with_bad_input(self):
         (empty := self.directory / "empty").mkdir(exist_ok=True)
@@ -80,16 +94,17 @@ class SparkBackend:
         return sorted(self._read_versions().values())
 
     def read_fresh_tables(self):
-        states, versions, tables = (
-            open_project(self.warehouse).status()["stages"],
-            self._read_versions(),
-            {},
-        )
-        for stage, name in _DOCUMENT_TABLES.items():
-            if states[stage] == "fresh":
-                rows = read_table(self.warehouse, name)
-                rows = rows[rows["topic"] == 0] if "topic" in rows else rows
-                tables[name] = sorted(versions[doc_id] for doc_id in rows["doc_id"])
+        """Return the documents in each table that a reader finds fresh."""
+        project = open_project(self.warehouse)
+        tables = {}
+        with suppress(UserError):
+            versions = _parse_versions(project.show("documents", limit=1000))
+            tables["documents"] = sorted(versions.values())
+            for name in _DOCUMENT_TABLES:
+                where = "topic = 0" if name == "document_topics" else None
+                with suppress(UserError):
+                    rows = project.show(name, where=where, columns="doc_id", limit=1000)
+                    tables[name] = sorted(versions[row["doc_id"]] for row in rows)
         return tables
 
     def read_fresh_index(self):
@@ -103,7 +118,4 @@ class SparkBackend:
         return dict(zip(pd.to_datetime(rows["month"]).dt.month, rows["value"], strict=True))
 
     def _read_versions(self):
-        return {
-            row.doc_id: (int(row.title.split()[1]), int(re.search(r"version (\d+)", row.text)[1]))
-            for row in read_table(self.warehouse, "documents").itertuples()
-        }
+        return _parse_versions(read_table(self.warehouse, "documents").to_dict("records"))

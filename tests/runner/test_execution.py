@@ -3,7 +3,7 @@ import pytest
 from cbtext_spark.runner.freshness import get_state, get_statuses
 from tests.crashes import inject_crash
 from tests.runner import memory_warehouse as toy
-from tests.runner.test_state_machine import Document
+from tests.runner.documents import Document
 
 
 @pytest.fixture
@@ -41,7 +41,9 @@ def test_a_crash_at_every_write_is_recoverable_and_repeats_at_most_one_batch(tra
         with inject_crash(lambda index, *_, n=crash_index: index == n, backend.writes) as crashes:
             backend.update(documents)
         backend.update(documents)
-        assert backend.read_fresh_tables() == {"scores": documents, "shares": documents}
+        assert backend.read_fresh_tables() == dict.fromkeys(
+            ["documents", "scores", "shares"], documents
+        )
         assert len(transformed) <= 6 + 3 and not backend.store.filesystem.list_directory(
             "memory/_pending"
         )
@@ -63,7 +65,10 @@ def test_a_new_version_transforms_again_under_the_fitted_state(backend, transfor
 
 def test_a_table_that_another_tool_changed_is_rebuilt(backend):
     backend.store.commit_rows(toy.SCORES, backend.store.rows["scores"][1:])
-    assert list(backend.read_fresh_tables()) == ["shares"] and backend.read_fresh_index() is None
+    assert (
+        list(backend.read_fresh_tables()) == ["documents", "shares"]
+        and backend.read_fresh_index() is None
+    )
     backend.refit()
     assert backend.read_fresh_tables()["scores"] == backend.read_documents()
 

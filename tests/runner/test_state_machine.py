@@ -1,7 +1,7 @@
 """Random sequences of commands and crashes, against a model of the documents that must exist."""
 
+import itertools
 from statistics import mean
-from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
@@ -10,25 +10,13 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from cbtext_spark import UserError
 from tests.crashes import inject_crash
+from tests.runner.documents import Document
 from tests.runner.memory_warehouse import MemoryBackend
 from tests.runner.spark_warehouse import SparkBackend
 
 MIN_DOCUMENTS = 6
 # The write at which the command crashes, as a share of its writes, and whether it is then retried.
 CRASHES = st.none() | st.tuples(st.integers(0, 99), st.booleans())
-
-
-class Document(NamedTuple):
-    number: int
-    version: int = 0
-
-    def to_row(self):
-        return self._asdict() | {
-            "doc_id": str(self.number),
-            "month": 1 + self.number % 5,
-            "positive": 2 + (self.number + self.version) % 4,
-            "negative": 1 + self.number % 3,
-        }
 
 
 class WarehouseMachine(RuleBasedStateMachine):
@@ -87,9 +75,11 @@ class WarehouseMachine(RuleBasedStateMachine):
     def update(self, count, repeat_stored, crash):
         new = self.create_documents(count)
         inputs = sorted(new | self.removed | (self.documents if repeat_stored else set()))
+        model = self.backend.read_model()
         self.execute(
             lambda: self.backend.update(inputs), self.documents | new, crash, is_update=True
         )
+        assert self.backend.read_model() == model
 
     @rule(index=st.integers(0, 20), crash=CRASHES)
     def remove(self, index, crash):
@@ -126,6 +116,40 @@ class WarehouseMachine(RuleBasedStateMachine):
             assert self.backend.read_fresh_index() is not None
 
     @rule()
+    def refit_another_stage(self):
+        model = self.backend.read_model()
+        self.execute(lambda: self.backend.refit(include_index=False), self.documents, None)
+        assert self.backend.read_model() == model
+
+    @rule(min_df=st.integers(1, 2))
+    def update_after_a_model_setting(self, min_df):
+        if self.backend.read_manifest().settings["dtm"]["min_df"] == min_df:
+            return
+        overrides = {"dtm.min_df": min_df}
+        self.execute(lambda: self.backend.change_setting(overrides, False), self.documents, None)
+        with pytest.raises(UserError, match="never fits"):
+            self.backend.update(sorted(self.create_documents(1)))
+        self.execute(lambda: self.backend.change_setting({}, True), self.documents, None)
+
+    @rule(index=st.integers(0, 20), publication=st.integers(0, 5))
+    def delete_externally_after_a_crash(self, index, publication):
+        document = sorted(self.documents)[index % len(self.documents)]
+        new = self.create_documents(1)
+        events = itertools.count()
+
+        def is_publication_event(_, name, arguments):
+            return name == "publish_write" and next(events) == publication
+
+        with inject_crash(is_publication_event, self.backend.writes) as crashes:
+            self.backend.update(sorted(new))
+        assert crashes
+        self.backend.delete_externally(document)
+        expected = self.documents - {document} | new
+        self.uncommitted.discard(document)
+        self.execute(lambda: self.backend.change_setting({}, True), expected, None)
+        assert self.backend.read_fresh_index() is not None
+
+    @rule()
     def fail_on_bad_input(self):
         with pytest.raises(UserError, match="no files"):
             self.backend.update_with_bad_input()
@@ -143,8 +167,10 @@ class WarehouseMachine(RuleBasedStateMachine):
 
     @invariant()
     def check_fresh_tables(self):
-        for name, documents in self.backend.read_fresh_tables().items():
-            assert documents == self.backend.read_documents(), name
+        tables = self.backend.read_fresh_tables()  # also during a commit, which a crash stopped
+        assert tables["documents"] in (sorted(self.documents), self.backend.read_documents())
+        for name, documents in tables.items():
+            assert documents == tables["documents"], name
 
     @invariant()
     def check_index_against_monthly_means(self):

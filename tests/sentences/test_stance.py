@@ -31,10 +31,16 @@ def test_the_decision_sets_the_sign_of_a_statement_and_a_dissent_does_not():
     assert score_text("Demand has weakened. " * 60 + decision)["stance"] < 0  # a speech's length
 
 
-@pytest.mark.parametrize("text", ["", "  ", "12 34.", "Hello"])
-def test_a_text_without_signals_is_scored(text):
+def test_a_text_without_signals_is_scored():
+    result = score_text("Hello")
+    assert (result["stance"], result["tone"], result["label"]) == (0, None, "MISCELL")
+
+
+@pytest.mark.parametrize("text", ["", "  ", "12 34."])
+def test_a_text_without_words_has_no_measures(text):
     result = score_text(text)
-    assert not result["stance"] and result["tone"] is None and result["label"] == "MISCELL"
+    assert (result["stance"], result["tone"], result["label"]) == (None, None, None)
+    assert result["reason"]
 
 
 def test_outlook_shares_and_a_label_without_topics():

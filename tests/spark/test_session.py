@@ -6,7 +6,7 @@ import pytest
 
 from cbtext_spark.jit import compile_cached
 from cbtext_spark.spark import session
-from cbtext_spark.warehouse.warehouse import open_warehouse
+from cbtext_spark.warehouse.opening import open_warehouse
 
 
 @pytest.mark.parametrize(("limit", "expected"), [("150000 100000", 2), ("max 100000", 64)])

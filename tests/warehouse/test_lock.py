@@ -9,9 +9,8 @@ from cbtext_spark.errors import UserError
 from cbtext_spark.io.filesystem import LocalFileSystem
 from cbtext_spark.pipeline import TABLES
 from cbtext_spark.warehouse import lock
-from cbtext_spark.warehouse.local_store import LocalTableStore
+from cbtext_spark.warehouse.opening import open_warehouse
 from cbtext_spark.warehouse.transaction import begin_transaction
-from cbtext_spark.warehouse.warehouse import Warehouse
 from tests.support import read_table
 
 
@@ -29,7 +28,8 @@ def advance_in_another_container(monkeypatch):
 
 
 def open_local_warehouse(directory):
-    return Warehouse(LocalTableStore(str(directory), LocalFileSystem(), None), TABLES.values())
+    with open_warehouse(directory, TABLES.values()) as warehouse:
+        return warehouse
 
 
 def write_name(warehouse, name):

@@ -17,6 +17,7 @@ from cbtext_spark.jit import compile_lazily
 from cbtext_spark.measures.classify.features import TfidfFeatures
 
 ALGORITHMS = ("logistic", "forest")
+_NODE_ARRAYS = ("children_left", "children_right", "feature", "threshold", "value")
 _STRENGTHS = (1.0, 3.0, 10.0, 30.0, 100.0)
 _FOLD_COUNT, _TREE_COUNT, _BATCH_SIZE = 5, 100, 20_000
 
@@ -48,11 +49,53 @@ class Classifier:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Classifier:
+        """Return the classifier in `content`; raise `ValueError` if its arrays are inconsistent."""
         arrays = dict(np.load(io.BytesIO(content)))
         labels, terms, grams = json.loads(arrays.pop("words").tobytes())
-        return cls(
-            labels, TfidfFeatures(pa.array(terms), pa.array(grams), arrays.pop("idf")), arrays
+        features = TfidfFeatures(
+            pa.array(terms, pa.string()), pa.array(grams, pa.string()), arrays.pop("idf")
         )
+        feature_count = len(terms) + len(grams)
+        _require_array(features.idf, "f", (feature_count,))
+        if arrays.keys() == {"weights", "intercepts"}:
+            _require_array(arrays["weights"], "f", (feature_count, len(labels)))
+            _require_array(arrays["intercepts"], "f", (len(labels),))
+        else:
+            _validate_forest(arrays, feature_count, len(labels))
+        return cls(labels, features, arrays)
+
+
+def _require_array(array: NDArray, kind: str, shape: tuple[int, ...]) -> None:
+    """Raise `ValueError` unless `array` is finite, of `shape`, and of the NumPy type `kind`."""
+    is_native = array.dtype in (f"{kind}4", f"{kind}8")
+    if not is_native or array.shape != shape or not np.isfinite(array).all():
+        raise ValueError(f"an array of {array.dtype} {array.shape} is not finite or not {shape}")
+
+
+def _validate_forest(arrays: dict[str, NDArray], feature_count: int, class_count: int) -> None:
+    """Raise `ValueError` unless `_predict_forest`, which checks no index, can walk every tree."""
+    if arrays.keys() != {"roots", *_NODE_ARRAYS}:
+        raise ValueError("its arrays are neither a linear model's nor a forest's")
+    roots = arrays["roots"]
+    node_count = arrays["feature"].size
+    _require_array(roots, "i", (roots.size,))
+    for name in ("children_left", "children_right", "feature"):
+        _require_array(arrays[name], "i", (node_count,))
+    _require_array(arrays["threshold"], "f", (node_count,))
+    _require_array(arrays["value"], "f", (node_count, 1, class_count))
+    tree_sizes = np.diff(roots, append=node_count)
+    if not roots.size or roots[0] != 0 or (tree_sizes <= 0).any():
+        raise ValueError("its roots do not divide the nodes into trees")
+    is_split = arrays["children_left"] >= 0
+    index_in_tree = (np.arange(node_count) - np.repeat(roots, tree_sizes))[is_split]
+    tree_size = np.repeat(tree_sizes, tree_sizes)[is_split]
+    for name in ("children_left", "children_right"):
+        children = arrays[name][is_split]
+        if ((children <= index_in_tree) | (children >= tree_size)).any():  # this excludes cycles
+            raise ValueError("a node's child does not follow it in its tree")
+    features = arrays["feature"][is_split]
+    if ((features < 0) | (features >= feature_count)).any():
+        raise ValueError("a node's feature does not exist")
 
 
 def train_classifier(
@@ -106,8 +149,7 @@ def _fit_forest(rows: Any, labels: NDArray) -> dict[str, NDArray]:
 
     forest = RandomForestClassifier(_TREE_COUNT, random_state=0, n_jobs=-1).fit(rows, labels)
     trees = [estimator.tree_ for estimator in forest.estimators_]
-    parts = ("children_left", "children_right", "feature", "threshold", "value")
-    nodes = {part: np.concatenate([getattr(tree, part) for tree in trees]) for part in parts}
+    nodes = {part: np.concatenate([getattr(tree, part) for tree in trees]) for part in _NODE_ARRAYS}
     return nodes | {"roots": np.cumsum([0] + [tree.node_count for tree in trees[:-1]])}
 
 

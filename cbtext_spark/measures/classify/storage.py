@@ -6,7 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
+
+import pyarrow as pa
 
 from cbtext_spark.errors import UserError
 from cbtext_spark.extras import require_extra
@@ -81,16 +83,41 @@ def export_classifier(warehouse: Warehouse, saved: SavedClassifier, path: Path) 
 
 def read_exported_classifier(path: Path, directory: Path) -> tuple[SavedClassifier, Path]:
     """Return the classifier in the export `path`, and its weights file, written to `directory`."""
+    allowed_bytes = limits.compute_expansion_limit(path.stat().st_size)
     try:
         with ZipFile(path) as archive:
-            limits.check_zip(archive, limits.compute_expansion_limit(path.stat().st_size))
+            limits.check_zip(archive, allowed_bytes)
             saved = SavedClassifier.model_validate_json(archive.read(_DESCRIPTION_MEMBER))
             weights_path = Path(archive.extract(_WEIGHTS_MEMBER, directory))
-    except BadZipFile, KeyError, ValueError:
-        saved = None
-    if not saved or saved.source or saved.weights != hash_weights(weights_path):
+        _validate_weights(saved, weights_path, allowed_bytes)
+    except Exception as error:  # each parser, from zipfile to ONNX Runtime, has its own types
+        is_missing_extra = type(error) is UserError
+        if is_missing_extra or (isinstance(error, OSError) and error.errno):
+            raise
         raise UserError(
-            f"{path} is not a whole exported classifier. In the warehouse that has the "
-            "classifier, write one with: cbtext classify --model NAME --out FILE.zip"
-        )
+            f"{path} is not a whole exported classifier: {str(error)[:200]}. In the warehouse that "
+            "has the classifier, write one with: cbtext classify --model NAME --out FILE.zip"
+        ) from None
     return saved, weights_path
+
+
+def _validate_weights(saved: SavedClassifier, path: Path, allowed_bytes: int) -> None:
+    """Raise unless `path` unpacks to at most `allowed_bytes`, and to the model that `saved` names."""
+    if saved.source or saved.weights != hash_weights(path):
+        raise ValueError("its weights do not match their description")
+    if saved.is_fine_tuned:
+        with tarfile.open(path, "r:") as archive:
+            if sum(member.size for member in archive) > allowed_bytes:
+                raise limits.build_expansion_error()
+    else:
+        with ZipFile(path) as arrays:
+            limits.check_zip(arrays, allowed_bytes)
+    model = load_weights(saved, lambda _: path)
+    probabilities = model.predict_probabilities(pa.array(["Rates rose."]))
+    has_polar_pair = (
+        len(set(saved.polar_classes) & set(saved.labels)) == len(saved.polar_classes) == 2
+    )
+    if model.labels != saved.labels or probabilities.shape != (1, len(saved.labels)):
+        raise ValueError("its classes differ from those of its weights")
+    if saved.polar_classes and not has_polar_pair:
+        raise ValueError("its positive and negative class are not two of its classes")

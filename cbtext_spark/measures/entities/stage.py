@@ -37,6 +37,7 @@ _SUMMARY_ENTITY_COUNT = 12
 
 class EntitiesStage(Stage[EmptySummary]):
     name = "entities"
+    version = 2
     word_lists = ("entity_aliases.txt", "banks.txt")
     dependencies = (INGEST_STAGE,)
     document_tables = (ENTITIES, DOCUMENT_SPEAKERS)

@@ -1,10 +1,10 @@
 """Inference with a converted transformer, on one core, in batches of similar length."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +28,9 @@ class OnnxModel:
         self._tokenizer = Tokenizer.from_file(str(directory / TOKENIZER_FILE))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
+        # Without the post-processor, which would trim the offsets a second time.
+        config = json.loads(self._tokenizer.to_str()) | {"post_processor": None}
+        self._plain_tokenizer = Tokenizer.from_str(json.dumps(config))
         self._max_text_tokens = self._metadata[
             "max_tokens"
         ] - self._tokenizer.num_special_tokens_to_add(False)
@@ -40,12 +43,14 @@ class OnnxModel:
 
     def _encode_windows(self, texts: list[str]) -> tuple[list[Any], NDArray[np.int64]]:
         """Return encodings that fit the model and cover every token, and the text index of each."""
-        windows, text_indices = [], []
+        windows = []
+        text_indices = []
         for text_index, text in enumerate(texts):
-            encoding = self._tokenizer.encode(text, add_special_tokens=False)
+            encoding = self._plain_tokenizer.encode(text)
             encoding.truncate(self._max_text_tokens)
             encoding = self._tokenizer.post_process(encoding)
-            windows += (text_windows := [encoding, *encoding.overflowing])
+            text_windows = [encoding, *encoding.overflowing]
+            windows += text_windows
             text_indices += [text_index] * len(text_windows)
         return windows, np.array(text_indices, np.int64)
 
@@ -63,12 +68,10 @@ class OnnxModel:
             for n, output in zip(batch, outputs, strict=True):
                 yield n, output[: len(windows[n])] if output.ndim > 1 else output
 
-    def _compute_logits(
-        self, windows: list[Any], select_rows: Callable[[Any], Any]
-    ) -> list[NDArray]:
-        """Return the rows of each window's logits that `select_rows` selects."""
+    def _compute_logits(self, windows: list[Any], selections: list[Any]) -> list[NDArray]:
+        """Return the rows of each window's logits that its entry of `selections` indexes."""
         logits = {
-            n: rows[select_rows(windows[n])]
+            n: rows[selections[n]]
             for n, rows in self._run_session(self._quantized_session, windows)
         }
         uncertain = [
@@ -77,14 +80,14 @@ class OnnxModel:
             if (np.diff(np.sort(rows)[..., -2:]) < _MIN_LOGIT_MARGIN).any()
         ]
         for n, rows in self._run_session(self._float_session, [windows[n] for n in uncertain]):
-            logits[uncertain[n]] = rows[select_rows(windows[uncertain[n]])]
+            logits[uncertain[n]] = rows[selections[uncertain[n]]]
         return [logits[n] for n in range(len(windows))]
 
     def predict_probabilities(self, sentences: pa.StringArray) -> NDArray:
         windows, text_indices = self._encode_windows(sentences.to_pylist())
         totals = np.zeros((len(sentences), len(self.labels)))
         for text_index, window, logits in zip(
-            text_indices, windows, self._compute_logits(windows, lambda _: ...), strict=True
+            text_indices, windows, self._compute_logits(windows, [...] * len(windows)), strict=True
         ):
             totals[text_index] += len(window) * scipy.special.softmax(logits)
         return totals / totals.sum(axis=1, keepdims=True)
@@ -92,16 +95,21 @@ class OnnxModel:
     def tag_words(self, sentences: list[str]) -> list[list[tuple[int, int, str]]]:
         """Return each word's offsets and the label of its first token."""
         windows, text_indices = self._encode_windows(sentences)
-        spans: list[dict[int, tuple[int, int, str]]] = [{} for _ in sentences]
-        for text_index, window, logits in zip(
-            text_indices, windows, self._compute_logits(windows, _find_first_tokens), strict=True
-        ):
-            ids = window.word_ids
-            for token, best in zip(_find_first_tokens(window), logits.argmax(axis=1), strict=True):
-                start, end = window.word_to_chars(ids[token])
-                start, _, label = spans[text_index].get(ids[token], (start, end, self.labels[best]))
-                spans[text_index][ids[token]] = start, end, label  # a word may span two windows
-        return [list(words.values()) for words in spans]
+        words = [
+            list_words(window, sentences[index])
+            for window, index in zip(windows, text_indices, strict=True)
+        ]
+        first_tokens = [[word.token for word in window_words] for window_words in words]
+        logits = self._compute_logits(windows, first_tokens)
+        tagged: list[list[tuple[int, int, str]]] = [[] for _ in sentences]
+        for text_index, window_words, rows in zip(text_indices, words, logits, strict=True):
+            spans = tagged[text_index]
+            for word, best in zip(window_words, rows.argmax(axis=1), strict=True):
+                if spans and _continues_word(sentences[text_index], spans[-1][1], word.start):
+                    spans[-1] = spans[-1][0], word.end, spans[-1][2]  # it spans two windows
+                else:
+                    spans.append((word.start, word.end, self.labels[best]))
+        return tagged
 
     def embed_sentences(self, sentences: list[str], is_query: bool = False) -> NDArray:
         """Return each sentence's unit vector times its token count, summed over its windows."""
@@ -114,9 +122,35 @@ class OnnxModel:
         return totals
 
 
-def _find_first_tokens(window: Any) -> list[int]:
-    ids = window.word_ids
-    return [n for n, word in enumerate(ids) if word is not None and (n == 0 or ids[n - 1] != word)]
+class Word(NamedTuple):
+    token: int  # the index of its first token
+    start: int
+    end: int
+
+
+def list_words(window: Any, text: str) -> list[Word]:
+    """Return the words of the encoding `window` of `text`, without spaces or adjoining punctuation.
+
+    A SentencePiece tokenizer keeps both in its own words, and a byte-level one splits a letter.
+    """
+    words: list[Word] = []
+    space_token = None  # a token that is only the space before a word
+    for token, (start, end) in enumerate(window.offsets):
+        if window.special_tokens_mask[token]:
+            continue
+        start = end - len(text[start:end].lstrip())
+        if start == end:
+            space_token = token
+        elif words and _continues_word(text, words[-1].end, start):
+            words[-1] = words[-1]._replace(end=end)
+        else:
+            words.append(Word(token - (space_token == token - 1), start, end))
+    return words
+
+
+def _continues_word(text: str, word_end: int, start: int) -> bool:
+    """Return whether the token at `start` belongs to the word that ends at `word_end`."""
+    return start < word_end or (start == word_end and text[start - 1 : start + 1].isalnum())
 
 
 @lru_cache(maxsize=1)

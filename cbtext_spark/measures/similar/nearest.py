@@ -15,6 +15,7 @@ from cbtext_spark.dtm.stage import DTM_STAGE
 from cbtext_spark.dtm.tables import DTM, VOCABULARY
 from cbtext_spark.errors import UserError, suggest_name
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts
+from cbtext_spark.ingest.stage import INGEST_STAGE
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.measures.embed.embeddings import infer_text_vector, normalize_vectors
 from cbtext_spark.measures.embed.stage import (
@@ -151,7 +152,8 @@ def _compare_by_tfidf(context: RunContext, doc_id: str | None, text: str | None)
         query = dict(Counter(_tokenize_query(context, str(text))))
     pruned = count_pruned_terms(warehouse, sorted(query.keys() - set(vocabulary["term"].tolist())))
     _require_known_term(query, [*vocabulary["term"].tolist(), *pruned["term"].unique()])
-    return compute_tfidf_cosines(warehouse, vocabulary, query, pruned, len(context.read_corpus()))
+    document_count = context.get_summary(INGEST_STAGE).documents
+    return compute_tfidf_cosines(warehouse, vocabulary, query, pruned, document_count)
 
 
 def _compare_by_embedding(

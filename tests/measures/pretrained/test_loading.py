@@ -86,3 +86,27 @@ def test_other_weights_have_another_id(tmp_path):
 def test_an_encoder_of_format_1_has_no_id_and_still_loads():
     saved = SavedEmbedding(method="sentence", source=DEFAULT_ENCODER)
     assert distribution.get_saved_source(saved, loading.ENCODER) == ModelSource(DEFAULT_ENCODER)
+
+
+@pytest.mark.parametrize(
+    "name", ["FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base", "dslim/bert-base-NER"]
+)
+def test_a_tagger_labels_whole_words_with_each_tokenizer(name, tmp_path, monkeypatch):
+    transformers = pytest.importorskip("transformers", reason="needs the transformers extra")
+    monkeypatch.setenv("CBTEXT_CACHE", str(tmp_path / "cache"))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, model_max_length=16)
+    sizes = {
+        "hidden_size": 8,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 1,
+        "intermediate_size": 8,
+    }
+    config = transformers.BertConfig(vocab_size=len(tokenizer), **sizes)
+    transformers.BertForTokenClassification(config).save_pretrained(tmp_path / "model")
+    tokenizer.save_pretrained(tmp_path / "model")
+    model = OnnxModel(
+        distribution.prepare_model(resolve_source(tmp_path / "model"), loading.TAGGER)
+    )
+    text = "Chair Powell met Šefčovič, of the Commission (EC), and Kganyago in Zürich. " * 2
+    words = [text[start:end] for start, end, _ in model.tag_words([text])[0]]
+    assert [word for word in words if word[0].isalpha()] == re.findall(r"\w+", text)

@@ -57,7 +57,7 @@ export async function drawFigure(figure) {
 
 export function downloadRows(name) {
   // A leading quote keeps a spreadsheet from running a title as a formula.
-  const formatField = (value) => typeof value === "string" ? `"${value.replace(/^(\s*[=+\-@]|[\t\r])/, "'$&").replaceAll('"', '""')}"` : (value ?? "");
+  const formatField = (value) => typeof value === "string" ? `"${value.replace(/^(?![-+][\d.]+\**$)(\s*[=+\-@]|[\t\r])/, "'$&").replaceAll('"', '""')}"` : (value ?? "");
   const rows = VIEWS[name].getRows(), columns = listColumns(rows);
   const lines = [columns, ...rows.map((row) => columns.map((column) => row[column]))].map((line) => line.map(formatField).join(","));
   const file = new Blob(["\ufeff", lines.join("\r\n")], { type: "text/csv" });

@@ -3,16 +3,17 @@ labels, an update with November 2021, a classifier and an LSA embedding."""
 
 import datetime as dt
 import json
-import tarfile
 
+import pyarrow as pa
 import pytest
+from deltalake import DeltaTable, write_deltalake
 
 from cbtext_spark import UserError, demo
 from tests.crashes import inject_crash, is_publication_of
 from tests.support import (
-    ROOT,
     assert_frames_equal,
     assert_tables_match_documents,
+    extract_warehouse,
     hash_files,
     open_project,
     read_table,
@@ -23,15 +24,9 @@ SPEECHES = demo.generate_speeches(per_month=1)
 DECEMBER = dt.date(2021, 12, 1)
 
 
-def extract_fixture(directory):
-    with tarfile.open(ROOT / "tests/fixtures/warehouse-format-1.tar.xz") as archive:
-        archive.extractall(directory)
-    return directory / "warehouse"
-
-
 @pytest.fixture
 def old_warehouse(tmp_path):
-    return extract_fixture(tmp_path)
+    return extract_warehouse(tmp_path, format_version=1)
 
 
 def test_status_reads_format_1_and_detects_its_stale_stages(old_warehouse):
@@ -60,7 +55,10 @@ def test_commands_that_only_read_do_not_migrate(spark, old_warehouse, tmp_path):
 
 
 def test_the_monthly_update_migrates_everything_despite_two_crashes(spark, old_warehouse, tmp_path):
-    original, project = extract_fixture(tmp_path / "original"), open_project(old_warehouse)
+    original, project = (
+        extract_warehouse(tmp_path / "original", format_version=1),
+        open_project(old_warehouse),
+    )
     december = write_rows(
         tmp_path / "december.csv", [r for r in SPEECHES if r["date"] >= str(DECEMBER)]
     )
@@ -74,10 +72,11 @@ def test_the_monthly_update_migrates_everything_despite_two_crashes(spark, old_w
     with inject_crash(is_publication_of("index_vintages")) as crashes:
         project.update(december)
     assert crashes and set(project.status()["stages"].values()) == {"unfinished"}
+    assert project.export("documents", tmp_path / "documents.parquet") == 142
     project.update(december)
 
     status = project.status()
-    assert (status["format_version"], status["updates_since_fit"]) == (2, 2)
+    assert (status["format_version"], status["updates_since_fit"]) == (3, 2)
     assert_tables_match_documents(old_warehouse, len(SPEECHES))
     for name in (
         "topics",
@@ -113,3 +112,18 @@ def test_the_monthly_update_migrates_everything_despite_two_crashes(spark, old_w
     assert open_project(old_warehouse, {"topics.pick.k": 4}).grid()["grid"]["fitted"] == 0
     with pytest.raises(UserError, match="at most 168"):
         project.compact(keep_hours=1000)
+
+
+def test_an_update_with_the_earlier_inputs_adds_nothing(spark, old_warehouse, tmp_path):
+    (inputs := tmp_path / "inputs").mkdir()
+    write_rows(inputs / "speeches.csv", [r for r in SPEECHES if r["date"] < str(DECEMBER)])
+    (notes := inputs / "notes.xlsx").write_text("not a workbook")
+    rejections = DeltaTable(old_warehouse / "rejections")  # as release 0.1.0 recorded that file
+    row = {"source": str(notes), "row": 1, "cause": "unreadable", "reason": "it is damaged"}
+    write_deltalake(
+        rejections, pa.Table.from_pylist([row], pa.schema(rejections.schema())), mode="append"
+    )
+    assert open_project(old_warehouse).update(inputs)["update"]["documents"] == 0
+    notes.write_text("still not a workbook")
+    with pytest.raises(UserError, match="new input gives no document"):
+        open_project(old_warehouse).update(inputs)
