@@ -16,7 +16,7 @@ from cbtext_spark.text.sentences import split_sentences
 
 
 def _train_and_evaluate(training: Any, test: Any) -> dict[str, Any]:
-    groups = evaluation.group_repeats(training["text"])
+    groups = evaluation.group_duplicate_sentences(training["text"])
     trained = classifier.train_classifier(
         pa.array(training["text"]), training["label"].to_numpy(), groups, "logistic"
     )

@@ -10,21 +10,21 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.setup import CORPUS, time_call
-from cbtext_spark.ingest.cleaning import RULES
-from cbtext_spark.ingest.minhash import compute_sketch, find_near_duplicates
+from cbtext_spark.ingest.parse.cleaning import RULES
+from cbtext_spark.ingest.parse.minhash import compute_sketch, find_near_duplicates
 
 
 def run_benchmark() -> dict[str, Any]:
     corpus = pd.read_parquet(CORPUS)
-    texts, rules, rng = corpus["text"].tolist(), {}, random.Random(0)
+    texts = corpus["text"].tolist()
+    rules = {}
+    rng = random.Random(0)
     words = original = np.array([len(text.split()) for text in texts])
     for rule in RULES:
         started = time.process_time()
         cleaned = list(map(rule, texts))
-        seconds, remaining = (
-            time.process_time() - started,
-            np.array([len(text.split()) for text in cleaned]),
-        )
+        seconds = time.process_time() - started
+        remaining = np.array([len(text.split()) for text in cleaned])
         lost = (words - remaining) / np.maximum(words, 1)
         rules[rule.__name__] = {
             "cpu_seconds": seconds,
@@ -42,12 +42,11 @@ def run_benchmark() -> dict[str, Any]:
                 rng.choices(removed_lines, k=4),
                 file=sys.stderr,
             )
-        texts, words = cleaned, remaining
+        texts = cleaned
+        words = remaining
 
-    sketches, days = (
-        list(map(compute_sketch, texts)),
-        np.array(corpus["date"].tolist(), "datetime64[D]").astype(np.int64),
-    )
+    sketches = list(map(compute_sketch, texts))
+    days = np.array(corpus["date"].tolist(), "datetime64[D]").astype(np.int64)
     growth = defaultdict(list)
     for scale in (1, 1, 10):  # all in one bank, and ten times as many on each day: the hard case
         salted = [np.sort(sketch ^ np.uint64(copy)) for copy in range(scale) for sketch in sketches]

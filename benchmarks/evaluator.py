@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 from benchmarks import peers
 from benchmarks.setup import read_table, time_call
 from cbtext_spark.pipeline import TABLES
-from cbtext_spark.runner.stage import DocumentBatch
+from cbtext_spark.runner.context import DocumentBatch
 from cbtext_spark.topics import cells, mllib
 from cbtext_spark.topics.coherence_scorer import CoherenceScorer
 from cbtext_spark.warehouse.warehouse import open_warehouse

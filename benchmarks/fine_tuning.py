@@ -20,7 +20,9 @@ from cbtext_spark.api import SummaryProject
 from cbtext_spark.measures.classify import storage
 from cbtext_spark.spark.jars import get_cache_directory
 
-BASE_MODEL, SPLIT, SENTENCES = "FacebookAI/roberta-base", "split_5768", 500
+BASE_MODEL = "FacebookAI/roberta-base"
+SPLIT = "split_5768"
+SENTENCES = 500
 
 
 def run_benchmark() -> dict[str, Any]:
@@ -47,7 +49,8 @@ def run_benchmark() -> dict[str, Any]:
 
     torch.set_num_threads(1)
     saved, path = storage.read_exported_classifier(directory / "model.zip", directory)
-    model, texts = storage.load_weights(saved, lambda _: path), sample_sentences(SENTENCES)
+    model = storage.load_weights(saved, lambda _: path)
+    texts = sample_sentences(SENTENCES)
     # The pipeline's time does not depend on the weights, so its head stays untrained.
     plain = pipeline("text-classification", BASE_MODEL)
     seconds, _ = time_call(lambda: model.predict_probabilities(pa.array(texts)))

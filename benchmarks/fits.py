@@ -11,7 +11,9 @@ from benchmarks.evaluator import TopicEvaluator
 from benchmarks.setup import CORE_COUNT, CORPUS, FED, ROOT, build_dtm_warehouse
 from cbtext_spark.topics.cells import Cell
 
-MEDIUM_K, SMALL_K, LARGE_K = (20, 0.11, 0.11), (5, 0.11, 0.11), (70, 0.11, 0.11)
+MEDIUM_K = (20, 0.11, 0.11)
+SMALL_K = (5, 0.11, 0.11)
+LARGE_K = (70, 0.11, 0.11)
 # The corpus; its cells for the samplers; those of them that the slower peers fit too.
 PLAN = {
     "fed": (FED, [SMALL_K, MEDIUM_K, LARGE_K], [MEDIUM_K]),

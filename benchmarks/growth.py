@@ -24,7 +24,8 @@ FRAGMENTS = (
         "fi ",
     ),
 )
-_LENGTH, _PATTERN_COUNT = 20_000, 150
+_LENGTH = 20_000
+_PATTERN_COUNT = 150
 _MIN_SECONDS = 0.02  # a ratio of shorter times is noise
 
 

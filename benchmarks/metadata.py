@@ -9,9 +9,9 @@ import pandas as pd
 
 from benchmarks.setup import DATA, time_call
 from benchmarks.stance import select_test_half
-from cbtext_spark.ingest.parser import RecordParser
-from cbtext_spark.ingest.raw_record import RAW_RECORD_COLUMNS
-from cbtext_spark.ingest.sources import SourceOptions
+from cbtext_spark.ingest.parse.document import RecordParser
+from cbtext_spark.ingest.read.options import SourceOptions
+from cbtext_spark.ingest.read.schema import RAW_RECORD_COLUMNS
 from cbtext_spark.text.banks import BankRegistry
 from cbtext_spark.text.speakers import parse_name
 

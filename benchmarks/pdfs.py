@@ -10,7 +10,8 @@ import pandas as pd
 
 from benchmarks.setup import CBTEXT, FED, WORK_DIRECTORY, profile_command, read_table
 
-_FILE_COUNT, _PAGE_LINES = 5000, 55
+_FILE_COUNT = 5000
+_PAGE_LINES = 55
 
 
 def build_pdf(lines: list[str]) -> bytes:
@@ -31,7 +32,8 @@ def build_pdf(lines: list[str]) -> bytes:
         ]
     pages = [f"{number} 0 R" for number in range(5, len(objects) + 1, 2)]
     objects[1] = f"<< /Type /Pages /Count {len(pages)} /Kids [{' '.join(pages)}] >>"
-    body, index = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    body = "%PDF-1.4\n"
+    index = f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):
         index += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{content}\nendobj\n"
@@ -50,7 +52,8 @@ def run_benchmark() -> dict[str, Any]:
         (directory / f"{number}.pdf").write_bytes(
             build_pdf([byline, *bodies[number % len(bodies)]])
         )
-    allowed, seconds = sorted(os.sched_getaffinity(0)), {}
+    allowed = sorted(os.sched_getaffinity(0))
+    seconds = {}
     for core_count in (2, 2, 1):  # the first run fills the caches of numba and the file system
         shutil.rmtree(warehouse := WORK_DIRECTORY / "pdf_warehouse", ignore_errors=True)
         os.sched_setaffinity(0, allowed[:core_count])

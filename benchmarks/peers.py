@@ -7,7 +7,8 @@ from scipy.sparse import csr_matrix
 
 from benchmarks.setup import time_call
 from cbtext_spark.topics.cells import Cell
-from cbtext_spark.topics.lda import CountMatrix, TrainingSet
+from cbtext_spark.topics.lda import TrainingSet
+from cbtext_spark.topics.matrices import CountMatrix
 
 Fitted = tuple[float, np.ndarray]
 # MLlib's nearest to the paper's gensim settings: half the corpus in a batch, ten passes.

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from benchmarks.setup import FED, time_call
-from cbtext_spark.ingest.cleaning import clean_text
+from cbtext_spark.ingest.parse.cleaning import clean_text
 from cbtext_spark.measures.embed.embeddings import normalize_vectors
 from cbtext_spark.measures.embed.stage import DEFAULT_ENCODER
 from cbtext_spark.measures.entities.stage import DEFAULT_TAGGER
@@ -19,7 +19,8 @@ from cbtext_spark.measures.pretrained.onnx_model import OnnxModel
 from cbtext_spark.measures.pretrained.sources import resolve_source
 from cbtext_spark.text.sentences import split_sentences
 
-CLASSIFIER, SENTENCES = "distilbert/distilbert-base-uncased-finetuned-sst-2-english", 1000
+CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+SENTENCES = 1000
 
 
 def sample_sentences(count: int) -> list[str]:
@@ -38,14 +39,10 @@ def run_benchmark() -> dict[str, Any]:
     def compare_with_pipeline(
         model: str, head: str, task: str, our_result: Any, **options: Any
     ) -> tuple[dict[str, float], Any, Any]:
-        onnx_model, plain = (
-            OnnxModel(prepare_model(resolve_source(model), head)),
-            pipeline(task, model, **options),
-        )
-        (our_seconds, results), (seconds, expected) = (
-            time_call(lambda: our_result(onnx_model)),
-            time_call(lambda: plain(texts)),
-        )
+        onnx_model = OnnxModel(prepare_model(resolve_source(model), head))
+        plain = pipeline(task, model, **options)
+        (our_seconds, results) = time_call(lambda: our_result(onnx_model))
+        (seconds, expected) = time_call(lambda: plain(texts))
         return (
             {
                 "seconds": our_seconds,

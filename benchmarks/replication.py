@@ -65,7 +65,8 @@ def compare_bank(warehouse: Path, bank: str, paper: Published) -> dict[str, str]
     p_values = read_rows("regression").set_index(["specification", "term"])["p_value"]
     forecast = read_rows("forecast_tests").set_index("specification").loc["mon_pol"]
     correlation = read_rows("rate_correlations").set_index("series")["correlation"]["filtered"]
-    labels, p_value = read_rows("index_documents")["label"], p_values["mon_pol", "MON_POL"]
+    labels = read_rows("index_documents")["label"]
+    p_value = p_values["mon_pol", "MON_POL"]
     return {
         "Documents": f"{len(labels):,} ({paper.documents})",
         "Terms": f"{len(read_rows('vocabulary')):,} ({paper.terms})",

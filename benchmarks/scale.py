@@ -20,7 +20,9 @@ from benchmarks.setup import (
 SIZES = (50_000, 500_000)
 # One grid at every size, so that only the data grows.
 GRID = {"topics.engine": "fanout", "topics.k": [20], "topics.alpha": [0.11], "topics.beta": [0.11]}
-_FILE_ROWS, _SENTENCES, _NEW_WORDS = 25_000, 10, 4
+_FILE_ROWS = 25_000
+_SENTENCES = 10
+_NEW_WORDS = 4
 
 
 def write_documents(count: int) -> Path:

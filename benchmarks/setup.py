@@ -50,7 +50,9 @@ def profile_command(
 ) -> dict[str, Any]:
     """Return a command's wall time, and the peak memory of its first process and of all together."""
     environment["JAVA_HOME"] = str(find_java_home())  # for spark-submit and plain pyspark
-    started, driver_bytes, total_bytes = time.perf_counter(), 0, 0
+    started = time.perf_counter()
+    driver_bytes = 0
+    total_bytes = 0
     process = psutil.Popen(
         list(map(str, command)),
         env=os.environ | environment,

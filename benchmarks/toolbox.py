@@ -40,14 +40,16 @@ def run_benchmark() -> dict[str, Any]:
 
     shutil.rmtree(WAREHOUSE, ignore_errors=True)
     time_command("run", "run", FED, "--engine", "fanout")
-    many, few = select_latest_speeches(500), select_latest_speeches(50)
+    many = select_latest_speeches(500)
+    few = select_latest_speeches(50)
     time_command("entities", "entities", *many)
     default = read_mentions()
     time_command("entities, spaCy", "entities", "--model", SPACY_PIPELINE, *many)
     spacy = read_mentions()
     time_command("measure", "measure")
     time_command("index, lexicon", "index", "--set", 'sentiment.lexicons=["uncertainty"]')
-    sentences, export = DATA / "sentences/fomc_hawkish_dovish.csv", WORK_DIRECTORY / "stance.zip"
+    sentences = DATA / "sentences/fomc_hawkish_dovish.csv"
+    export = WORK_DIRECTORY / "stance.zip"
     time_command("classify, trained", "classify", "--train", sentences, "--name", "hawks")
     time_command("classify, export", "classify", "--model", "hawks", "--out", export)
     (speech := WORK_DIRECTORY / "speech.txt").write_text(

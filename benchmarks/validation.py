@@ -12,8 +12,10 @@ from cbtext_spark.api import SummaryProject
 from cbtext_spark.regression.events import regress_events
 from cbtext_spark.text.speakers import parse_name
 
-BANKS, MEASURES = ("Fed", "ECB", "BoE", "BoC"), ("tone", "stance")
-MARKETS, WAREHOUSE = DATA / "markets", WORK_DIRECTORY / "validation"
+BANKS = ("Fed", "ECB", "BoE", "BoC")
+MEASURES = ("tone", "stance")
+MARKETS = DATA / "markets"
+WAREHOUSE = WORK_DIRECTORY / "validation"
 # The bank, the kind of document, the file, its column, its rows, and whether it is a level.
 EVENTS = (
     ("Fed", "statement", "fed_usmpd.csv", "UST2Y", "window = 'statement'", False),

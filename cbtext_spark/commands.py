@@ -18,18 +18,19 @@ from cbtext_spark.index.stage import INDEX_STAGE
 from cbtext_spark.ingest import commands as ingest_commands
 from cbtext_spark.ingest.batch import InputSettingsChange
 from cbtext_spark.ingest.column_types import add_user_columns
-from cbtext_spark.ingest.inputs import Input
+from cbtext_spark.ingest.read.listing import Input, normalize_inputs
 from cbtext_spark.ingest.stage import INGEST_STAGE, follow_documents_table, get_user_column_types
 from cbtext_spark.ingest.tables import DOCUMENTS
-from cbtext_spark.pipeline import ALL_STAGES, MAIN_STAGES, TABLES
+from cbtext_spark.pipeline import COMMAND_STAGES, MAIN_STAGES, TABLES, get_table
 from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.execution import refresh_stage
+from cbtext_spark.runner.execution import refresh_stage, request_refit
 from cbtext_spark.runner.freshness import get_state, get_statuses, require_fresh, require_warehouse
 from cbtext_spark.runner.progress import ProgressReporter
 from cbtext_spark.runner.run_log import flush_run_log
 from cbtext_spark.runner.stage import Stage
 from cbtext_spark.tokens.stage import TOKENIZE_STAGE
 from cbtext_spark.topics.drift import measure_drift
+from cbtext_spark.topics.label_sheets import read_topic_sheet
 from cbtext_spark.topics.stage import TOPICS_STAGE
 from cbtext_spark.upgrade import list_stage_instances, upgrade_warehouse
 from cbtext_spark.warehouse.maintenance import compact_tables
@@ -43,12 +44,13 @@ from cbtext_spark.warehouse.setting_files import (
 from cbtext_spark.warehouse.spark_reader import read_delta_table
 from cbtext_spark.warehouse.transaction import begin_transaction
 
-Result = dict[str, Any]
+type Result = dict[str, Any]
+type Inputs = Input | Sequence[Input]
 
 
 @dataclass(frozen=True)
 class Request:
-    """The warehouse, settings and session of a command."""
+    """The warehouse, settings and session of a command, and the commands that span stages."""
 
     warehouse: str | Path
     config: str | Path | None = None
@@ -58,6 +60,11 @@ class Request:
 
     def add_overrides(self, overrides: Mapping[str, Any]) -> Request:
         return replace(self, overrides={**self.overrides, **overrides})
+
+    def add_filters(self, filters: Mapping[str, Any]) -> Request:
+        return self.add_overrides(
+            {f"input.{key}": value for key, value in filters.items() if value}
+        )
 
     def compute_resume_key(self, *arguments: object) -> str:
         return compute_digest(self.config, dict(self.overrides), arguments)
@@ -77,40 +84,170 @@ class Request:
             load_settings(self.config, self.overrides).input.model_fields_set,
         )
 
+    @contextmanager
+    def open_reader(
+        self, uris: Sequence[object] = (), must_exist: bool = True
+    ) -> Iterator[RunContext]:
+        """Yield the last committed state of the warehouse."""
+        with self._open_context(uris, None) as context:
+            if must_exist:
+                require_warehouse(context)
+            _use_settings(context, self.resolve_settings(context), self.list_named_files())
+            yield context
+
+    @contextmanager
+    def open_writer(
+        self, command: str, *arguments: object, is_additive: bool = False
+    ) -> Iterator[RunContext]:
+        """Yield a transaction on an existing warehouse, which stores the request's settings.
+
+        If it is interrupted, the same `command` with the same `arguments` and settings resumes it. Any
+        command resumes one that `is_additive` and changes no setting.
+        """
+        is_shared = is_additive and not (self.config or self.overrides)
+        resume_key = None if is_shared else self.compute_resume_key(command, arguments)
+        with self._open_context((), command, resume_key) as context:
+            require_warehouse(context)
+            settings = self.resolve_settings(context)
+            ignored_keys = self.compare_input_settings(context).changed_keys
+            for key in sorted(ignored_keys - {"bank_aliases"}):
+                context.progress.print_message(
+                    f"input.{key} applies to inputs read from now on; stored documents are unchanged."
+                )
+            _apply_settings(context, settings, self.list_named_files())
+            refresh_stage(context, INGEST_STAGE)
+            yield context
+
+    def refresh_command(self, command: str, refit: bool) -> Result:
+        """Make the stages of `command` fresh, and return the warehouse's summary."""
+        with self.open_writer(command, refit) as context:
+            return _refresh_stages(context, COMMAND_STAGES[command], refit)
+
+    def replace_labels(self, path: str | Path | None) -> Result:
+        """Apply the sheet at `path` to the user's labels, or delete them for None."""
+        with self.open_writer("label", path) as context:
+            context.manifest.user_labels = read_topic_sheet(context, Path(path)) if path else []
+            return _refresh_stages(context, [INDEX_STAGE])
+
+    def ingest_inputs(
+        self, command: str, inputs: Inputs, allow_loss: bool, refit: bool = False
+    ) -> Result:
+        """Make the corpus equal to `inputs`, and then make the stages of `command` fresh."""
+        inputs = normalize_inputs(inputs)
+        resume_key = self.compute_resume_key(command, _list_paths(inputs), allow_loss, refit)
+        with self._open_context(inputs, command, resume_key) as context:
+            input_settings = self.compare_input_settings(context)
+            _apply_settings(context, self.resolve_settings(context), self.list_named_files())
+            ingest_commands.replace_documents(context, inputs, input_settings, allow_loss)
+            return _refresh_stages(context, COMMAND_STAGES[command], refit)
+
+    def preview_inputs(self, inputs: Inputs) -> Result:
+        inputs = normalize_inputs(inputs)
+        with self._open_context(inputs, None) as context:
+            input_settings = self.compare_input_settings(context)
+            _use_settings(context, self.resolve_settings(context), self.list_named_files())
+            summary = ingest_commands.preview_inputs(context, inputs, input_settings)
+            ingest = summary.model_dump(mode="json")
+            return {"warehouse": context.warehouse.root, "dry_run": True, "ingest": ingest}
+
+    def update_warehouse(self, inputs: Inputs, supersede: bool) -> Result:
+        """Add `inputs` under the fitted state. Settings of `input` apply to these inputs only."""
+        inputs = normalize_inputs(inputs)
+        # Any later command may finish a plain update, since it only adds documents.
+        resume_key = self.compute_resume_key("update", _list_paths(inputs)) if supersede else None
+        with self._open_context(inputs, "update", resume_key) as context:
+            require_warehouse(context)
+            context.allows_fit = False
+            stored = load_settings(stored=context.manifest.settings)
+            settings = self.resolve_settings(context)
+            if settings.model_copy(update={"input": stored.input}) != stored:
+                raise UserError(
+                    "An update keeps the method frozen. Change it with `cbtext index --set ...`."
+                )
+            input_settings = self.compare_input_settings(context)
+            aliases = {"input.bank_aliases": settings.input.bank_aliases}  # one name for each bank
+            renewed_paths = [p for p in self.list_named_files() if p == settings.input.bank_aliases]
+            _apply_settings(
+                context, load_settings(None, aliases, stored.model_dump()), renewed_paths
+            )
+            refresh_stage(context, INGEST_STAGE)
+            addition = ingest_commands.add_documents(context, inputs, input_settings, supersede)
+            result = _refresh_after_change(context)
+            details = addition.summary.model_dump(mode="json")
+            if addition.doc_ids and TOPICS_STAGE.name in context.manifest.stages:
+                details |= measure_drift(context, addition.doc_ids).model_dump()
+            return result | {"update": details}
+
+    def remove_documents(self, doc_ids: Sequence[str], undo: bool) -> Result:
+        with self.open_writer("remove", doc_ids, undo) as context:
+            context.allows_fit = False
+            if undo:
+                ingest_commands.unblock_documents(context, doc_ids)
+                return {"warehouse": context.warehouse.root, "unblocked": list(doc_ids)}
+            removed_count = ingest_commands.remove_documents(context, doc_ids)
+            return _refresh_after_change(context) | {"remove": {"documents": removed_count}}
+
+    def compact_warehouse(self, keep_hours: float) -> dict[str, int]:
+        with self.open_writer("compact"):
+            pass  # a migration, or an interrupted update, is published first
+        with self.open_writer("compact") as context, context.progress.track_stage("compact"):
+            return compact_tables(context.warehouse, keep_hours, context.progress.set_progress)
+
+    def describe_status(self) -> Result:
+        """Return the state of each main stage, and of each optional stage and model that has run."""
+        with self.open_reader() as context:
+            records = context.manifest.stages
+            stages = [
+                s
+                for s in list_stage_instances(context)
+                if s in MAIN_STAGES or s.record_name in records
+            ]
+            statuses = get_statuses(context, stages)
+        for stage in stages:  # a stage with several models is fresh only if all of them are
+            if statuses.get(stage.name, "fresh") == "fresh":
+                statuses[stage.name] = statuses[stage.record_name]
+        tokenize_record = records.get(TOKENIZE_STAGE.name)
+        return {
+            "warehouse": context.warehouse.root,
+            "format_version": context.manifest.format_version,
+            "stages": statuses,
+            "updates_since_fit": tokenize_record.update_count if tokenize_record else 0,
+            "settings": self.resolve_settings(context).model_dump(mode="json"),
+        }
+
+    @contextmanager
+    def _open_context(
+        self, uris: Sequence[object], command: str | None, resume_key: str | None = None
+    ) -> Iterator[RunContext]:
+        """Yield a context with the stored settings; it has a transaction if `command` is given."""
+        with (
+            open_warehouse(
+                self.warehouse, TABLES.values(), self.spark, _list_paths(uris), not command
+            ) as warehouse,
+            begin_transaction(warehouse, resume_key) if command else nullcontext() as transaction,
+        ):
+            context = RunContext(
+                warehouse,
+                load_settings(stored=warehouse.manifest.settings),
+                ProgressReporter(self.quiet),
+                transaction,
+                reason=command or "",
+                validate_environment=cache(lambda: require_shared_storage(warehouse)),
+            )
+            with context.resources:
+                self.resolve_settings(context)  # invalid settings fail before any work
+                for path in self.list_named_files():
+                    if not path.is_file() and str(path) not in context.manifest.setting_files:
+                        raise MissingFileError(path)
+                _use_settings(context, context.settings, ())
+                upgrade_warehouse(context)
+                yield context
+                if transaction:
+                    flush_run_log(context)
+
 
 def _list_paths(items: Sequence[object]) -> list[str]:
     return [str(item) for item in items if isinstance(item, str | Path)]
-
-
-@contextmanager
-def _open_context(
-    request: Request, uris: Sequence[object], command: str | None, resume_key: str | None = None
-) -> Iterator[RunContext]:
-    """Yield a context with the stored settings; it has a transaction if `command` is given."""
-    with (
-        open_warehouse(
-            request.warehouse, TABLES.values(), request.spark, _list_paths(uris), not command
-        ) as warehouse,
-        begin_transaction(warehouse, resume_key) if command else nullcontext() as transaction,
-    ):
-        context = RunContext(
-            warehouse,
-            load_settings(stored=warehouse.manifest.settings),
-            ProgressReporter(request.quiet),
-            transaction,
-            reason=command or "",
-            validate_environment=cache(lambda: require_shared_storage(warehouse)),
-        )
-        with context.resources:
-            request.resolve_settings(context)  # invalid settings fail before any work
-            for path in request.list_named_files():
-                if not path.is_file() and str(path) not in context.manifest.setting_files:
-                    raise MissingFileError(path)
-            _use_settings(context, context.settings, ())
-            upgrade_warehouse(context)
-            yield context
-            if transaction:
-                flush_run_log(context)
 
 
 def _use_settings(context: RunContext, settings: Settings, renewed_paths: Collection[Path]) -> None:
@@ -137,130 +274,25 @@ def _apply_settings(
     follow_documents_table(context)
 
 
-@contextmanager
-def open_reader(
-    request: Request, uris: Sequence[object] = (), must_exist: bool = True
-) -> Iterator[RunContext]:
-    """Yield the last committed state of the warehouse."""
-    with _open_context(request, uris, None) as context:
-        if must_exist:
-            require_warehouse(context)
-        _use_settings(context, request.resolve_settings(context), request.list_named_files())
-        yield context
-
-
-@contextmanager
-def open_writer(
-    request: Request, command: str, *arguments: object, is_additive: bool = False
-) -> Iterator[RunContext]:
-    """Yield a transaction on an existing warehouse, which stores the request's settings.
-
-    If it is interrupted, the same `command` with the same `arguments` and settings resumes it. Any
-    command resumes one that `is_additive` and changes no setting.
-    """
-    is_shared = is_additive and not (request.config or request.overrides)
-    resume_key = None if is_shared else request.compute_resume_key(command, arguments)
-    with _open_context(request, (), command, resume_key) as context:
-        require_warehouse(context)
-        settings = request.resolve_settings(context)
-        ignored_keys = request.compare_input_settings(context).changed_keys
-        for key in sorted(ignored_keys - {"bank_aliases"}):
-            context.progress.print_message(
-                f"input.{key} applies to inputs read from now on; stored documents are unchanged."
-            )
-        _apply_settings(context, settings, request.list_named_files())
-        refresh_stage(context, INGEST_STAGE)
-        yield context
-
-
-def refresh_stages(
+def _refresh_stages(
     context: RunContext, stages: Sequence[Stage[Any]], refit: bool = False
 ) -> Result:
     """Make `stages` fresh, refitting first if `refit` is set; return the warehouse's summary."""
     if refit:
-        context.request_refit(stages)
+        request_refit(context, stages)
         context.reason = "refit"
     for stage in stages:
         refresh_stage(context, stage)
     return summarize_warehouse(context)
 
 
-def ingest_inputs(
-    request: Request,
-    command: str,
-    inputs: Sequence[Input],
-    stages: Sequence[Stage[Any]],
-    allow_loss: bool,
-    refit: bool = False,
-) -> Result:
-    """Make the corpus equal to `inputs`, and then make `stages` fresh."""
-    resume_key = request.compute_resume_key(command, _list_paths(inputs), allow_loss, refit)
-    with _open_context(request, inputs, command, resume_key) as context:
-        input_settings = request.compare_input_settings(context)
-        _apply_settings(context, request.resolve_settings(context), request.list_named_files())
-        ingest_commands.replace_documents(context, inputs, input_settings, allow_loss)
-        return refresh_stages(context, stages, refit)
-
-
-def preview_inputs(request: Request, inputs: Sequence[Input]) -> Result:
-    with _open_context(request, inputs, None) as context:
-        input_settings = request.compare_input_settings(context)
-        _use_settings(context, request.resolve_settings(context), request.list_named_files())
-        summary = ingest_commands.preview_inputs(context, inputs, input_settings)
-        ingest = summary.model_dump(mode="json")
-        return {"warehouse": context.warehouse.root, "dry_run": True, "ingest": ingest}
-
-
-def update_warehouse(request: Request, inputs: Sequence[Input], supersede: bool) -> Result:
-    """Add `inputs` under the fitted state. Settings of `input` apply to these inputs only."""
-    # Any later command may finish a plain update, since it only adds documents.
-    resume_key = request.compute_resume_key("update", _list_paths(inputs)) if supersede else None
-    with _open_context(request, inputs, "update", resume_key) as context:
-        require_warehouse(context)
-        context.allows_fit = False
-        stored = load_settings(stored=context.manifest.settings)
-        settings = request.resolve_settings(context)
-        if settings.model_copy(update={"input": stored.input}) != stored:
-            raise UserError(
-                "An update keeps the method frozen. Change it with `cbtext index --set ...`."
-            )
-        input_settings = request.compare_input_settings(context)
-        aliases = {"input.bank_aliases": settings.input.bank_aliases}  # one name for each bank
-        renewed_paths = [p for p in request.list_named_files() if p == settings.input.bank_aliases]
-        _apply_settings(context, load_settings(None, aliases, stored.model_dump()), renewed_paths)
-        refresh_stage(context, INGEST_STAGE)
-        addition = ingest_commands.add_documents(context, inputs, input_settings, supersede)
-        result = _refresh_after_change(context)
-        details = addition.summary.model_dump(mode="json")
-        if addition.doc_ids and TOPICS_STAGE.name in context.manifest.stages:
-            details |= measure_drift(context, addition.doc_ids).model_dump()
-        return result | {"update": details}
-
-
-def remove_documents(request: Request, doc_ids: Sequence[str], undo: bool) -> Result:
-    with open_writer(request, "remove", doc_ids, undo) as context:
-        context.allows_fit = False
-        if undo:
-            ingest_commands.unblock_documents(context, doc_ids)
-            return {"warehouse": context.warehouse.root, "unblocked": list(doc_ids)}
-        removed_count = ingest_commands.remove_documents(context, doc_ids)
-        return _refresh_after_change(context) | {"remove": {"documents": removed_count}}
-
-
-def compact_warehouse(request: Request, keep_hours: float) -> dict[str, int]:
-    with open_writer(request, "compact"):
-        pass  # a migration, or an interrupted update, is published first
-    with open_writer(request, "compact") as context, context.progress.track_stage("compact"):
-        return compact_tables(context.warehouse, keep_hours, context.progress.set_progress)
-
-
 def _refresh_after_change(context: RunContext) -> Result:
-    """Refresh the main stages, as far as they were built, and summarize all but the topic model."""
+    """Refresh the main stages, for each that has a record, and summarize all but the topic model."""
     stages = list(MAIN_STAGES)
     if INDEX_STAGE.name not in context.manifest.stages:
         stages = [stage for stage in stages if stage.name in context.manifest.stages]
         context.progress.print_message("There is no index yet. Build it with: cbtext index")
-    result = refresh_stages(context, stages)
+    result = _refresh_stages(context, stages)
     return {name: part for name, part in result.items() if name not in ("grid", "labels")}
 
 
@@ -275,44 +307,27 @@ def summarize_warehouse(context: RunContext) -> Result:
     return header | {"ran": list(context.executions), **summaries}
 
 
-def describe_status(context: RunContext, settings: Settings) -> Result:
-    """Return the state of each main stage, and of each optional stage and model that has run."""
-    manifest, stages = context.manifest, list_stage_instances(context)
-    listed = [s for s in stages if s in MAIN_STAGES or s.record_name in manifest.stages]
-    statuses = get_statuses(context, listed)
-    for stage in listed:  # a stage with several models is fresh only if all of them are
-        if statuses.get(stage.name, "fresh") == "fresh":
-            statuses[stage.name] = statuses[stage.record_name]
-    tokenize_record = manifest.stages.get(TOKENIZE_STAGE.name)
-    return {
-        "warehouse": context.warehouse.root,
-        "format_version": manifest.format_version,
-        "stages": statuses,
-        "updates_since_fit": tokenize_record.update_count if tokenize_record else 0,
-        "settings": settings.model_dump(mode="json"),
-    }
-
-
 def require_published(
-    context: RunContext, table: Table, allow_stale: bool = False, model: str | None = None
-) -> None:
-    """Raise if `table` is missing, or if it or the rows of `model` are stale, unless allowed."""
-    for stage in () if allow_stale else ALL_STAGES:
-        for instance in stage.list_instances(context) if table in stage.tables else ():
-            if model in (None, instance.model):
-                require_fresh(context, instance)
+    context: RunContext, name: str, allow_stale: bool = False, model: str | None = None
+) -> Table:
+    """Return the table `name`; raise if it is missing, or if it or the rows of `model` are stale."""
+    table = get_table(name)
+    for stage in list_stage_instances(context):
+        if not allow_stale and table in stage.tables and model in (None, stage.model):
+            require_fresh(context, stage)
     if context.warehouse.get_version(table) is None:
         raise UserError(
             f"{context.warehouse.root} has no table '{table.name}' yet. See: cbtext status"
         )
     context.manifest.pending_writes = {}  # a crash may have left some half published
+    return table
 
 
 def read_published_table(
-    context: RunContext, table: Table, allow_stale: bool = False, model: str | None = None
+    context: RunContext, name: str, allow_stale: bool = False, model: str | None = None
 ) -> DataFrame:
-    """Return `table`, or the rows of `model` in it."""
-    require_published(context, table, allow_stale, model)
+    """Return the table `name`, or the rows of `model` in it."""
+    table = require_published(context, name, allow_stale, model)
     storage = context.warehouse.storage
     version = context.warehouse.get_version(table)
     is_latest = version == storage.get_version(table)

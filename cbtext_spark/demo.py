@@ -36,7 +36,8 @@ NEGATIVE_WORDS = [
     "volatile",
 ]
 BANKS = ("Bank of Arcadia", "Reserve Bank of Borealia")
-FIRST_YEAR, YEAR_COUNT = 2016, 6
+FIRST_YEAR = 2016
+YEAR_COUNT = 6
 DOWNTURN = (dt.date(2020, 3, 1), dt.date(2021, 1, 1))
 _SENTENCE_TEMPLATES = (
     "The {} of the {} and the {} has been {tone}, as has the {}.",
@@ -109,7 +110,8 @@ def generate_meetings(seed: int = 0) -> list[dict[str, str]]:
                 rng.choice(_SPEECH_SENTENCES[rng.random() < hawkish_share]) for _ in range(30)
             ]
             text = " ".join(sentences + [_CLIMATE_SENTENCE] * rng.randint(0, quarter // 3))
-            date, voter = str(day.replace(day=2 + 12 * index)), "yes" if index else "no"
+            date = str(day.replace(day=2 + 12 * index))
+            voter = "yes" if index else "no"
             speech = {"kind": "speech", "speaker": speaker, "voter": voter, "text": text}
             rows.append(shared | speech | {"date": date})
     return rows

@@ -13,7 +13,7 @@ from cbtext_spark.measures.classify import tables as classify_tables
 from cbtext_spark.measures.classify.stage import CLASSIFY_STAGE
 from cbtext_spark.measures.embed.stage import EMBED_STAGE
 from cbtext_spark.measures.entities.stage import ENTITIES_STAGE
-from cbtext_spark.measures.measure.stage import FREQUENCIES_STAGE, MEASURE_STAGE, ZIPF_STAGE
+from cbtext_spark.measures.lexical.stage import FREQUENCIES_STAGE, MEASURE_STAGE, ZIPF_STAGE
 from cbtext_spark.measures.similar.stage import SIMILAR_STAGE
 from cbtext_spark.regression.robustness import ROBUSTNESS_STAGE
 from cbtext_spark.regression.stage import REGRESS_STAGE
@@ -54,6 +54,13 @@ OPTIONAL_STAGES: tuple[Stage[Any], ...] = (
     SIMILAR_STAGE,
 )
 ALL_STAGES = (*MAIN_STAGES, *OPTIONAL_STAGES)
+# The stages that each command makes fresh, after those that they depend on.
+COMMAND_STAGES: dict[str, tuple[Stage[Any], ...]] = {
+    **{stage.name: (stage,) for stage in MAIN_STAGES},
+    "topics": (LABELS_STAGE,),
+    "index": MAIN_STAGES,
+    "run": MAIN_STAGES,
+}
 # Histories and auxiliary tables, which no stage recomputes, and which are never stale.
 _UNTRACKED_TABLES = (
     ingest_tables.REMOVED_DOCUMENTS,

@@ -8,8 +8,8 @@ import pandas as pd
 
 from cbtext_spark.dtm.stage import DTM_STAGE
 from cbtext_spark.dtm.tables import DTM
-from cbtext_spark.ingest.corpus import scan_documents
-from cbtext_spark.ingest.sources import ReadOptions
+from cbtext_spark.ingest.read.options import ReadOptions
+from cbtext_spark.ingest.reconcile.corpus import scan_documents
 from cbtext_spark.ingest.stage import INGEST_STAGE
 from cbtext_spark.ingest.tables import DOCUMENTS, SOURCES
 from cbtext_spark.measures.pretrained.loading import TAGGER
@@ -41,7 +41,8 @@ def upgrade_warehouse(context: RunContext) -> None:
         return
     for version in range(manifest.format_version, FORMAT_VERSION):
         _TABLE_MIGRATIONS[version](context)
-        manifest.format_version, manifest.needs_upgrade = version + 1, True
+        manifest.format_version = version + 1
+        manifest.needs_upgrade = True
     apply_upgrade(context, MAIN_STAGES)
 
 
@@ -51,14 +52,17 @@ def _migrate_tables_from_v1(context: RunContext) -> None:
     The main stages transform every document again under their stored state, which repairs rows
     that release 0.1.0 could lose or repeat.
     """
-    warehouse, manifest = context.warehouse, context.manifest
+    warehouse = context.warehouse
+    manifest = context.manifest
     manifest.migrated_at = dt.datetime.now(dt.UTC)
     if manifest.tagger:
         manifest.tagger.weights = ModelSource(manifest.tagger.source).compute_weights_id(TAGGER)
     stages = [s for s in list_stage_instances(context) if s.record_name in manifest.stages]
     adopt_migrated_records(context, stages)
     for table in filter(warehouse.has_table, warehouse.tables.values()):
-        warehouse.append(table, pd.DataFrame(), None)  # publication adds columns and properties
+        warehouse.append_rows(
+            table, pd.DataFrame(), None
+        )  # publication adds columns and properties
     context.set_corpus(scan_documents(warehouse))
     training_ids = _list_training_ids(context)
     for stage in stages:
@@ -79,7 +83,8 @@ def _list_training_ids(context: RunContext) -> set[str]:
 
 def _list_documents_with_rows(context: RunContext, stage: Stage[Any]) -> set[str]:
     """Return the documents that an optional stage has processed."""
-    warehouse, corpus_ids = context.warehouse, set(context.read_corpus()["doc_id"])
+    warehouse = context.warehouse
+    corpus_ids = set(context.read_corpus()["doc_id"])
     tables = [t for t in stage.tables if t.key in (("doc_id",), ("model", "doc_id"))]
     if not tables:
         return corpus_ids
@@ -104,7 +109,7 @@ def _record_sources(context: RunContext) -> None:
     if options.bank:
         settings = [options.model_copy(update={"bank": b}).model_dump_json() for b in files["bank"]]
         rows = files.assign(size=-1, modified=-1, settings=settings)
-        context.warehouse.overwrite(SOURCES, rows, context.get_record(INGEST_STAGE).result_id)
+        context.warehouse.overwrite_table(SOURCES, rows, context.get_record(INGEST_STAGE).result_id)
 
 
 _TABLE_MIGRATIONS: dict[int, Callable[[RunContext], None]] = {

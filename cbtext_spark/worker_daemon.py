@@ -13,9 +13,9 @@ if __name__ == "__main__":
 
     from pyspark import daemon
 
-    import cbtext_spark.ingest.parsing
+    import cbtext_spark.ingest.parsed_rows
     import cbtext_spark.tokens.tokenizer  # noqa: F401
-    from cbtext_spark.ingest.minhash import compute_sketch
+    from cbtext_spark.ingest.parse.minhash import compute_sketch
     from cbtext_spark.text.language import is_english
     from cbtext_spark.text.lemmas import load_common_words
 

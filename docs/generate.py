@@ -2,13 +2,13 @@
 
 import inspect
 import json
-import re
 from annotationlib import Format
 from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 
-from cbtext_spark.api import BaseProject, score_text, start_session
+from cbtext_spark.api import Project, score_text, start_session
+from cbtext_spark.api.base import SHARED_PARAMETERS, parse_parameter_docs
 from cbtext_spark.config.loading import list_setting_fields, load_settings
 from cbtext_spark.pipeline import TABLES
 from cbtext_spark.warehouse.manifest import FORMAT_VERSION
@@ -29,7 +29,7 @@ Made by `python -m docs.generate`, for format version {FORMAT_VERSION}. Each is 
 _API = """# Python API reference
 
 Made by `python -m docs.generate`; the [notebook](api.ipynb) has examples. Import the names from
-`cbtext_spark`. Bad input raises `UserError`. A parameter is described where it first appears.
+`cbtext_spark`. Bad input raises `UserError`.
 
 | Type | Accepts |
 |---|---|
@@ -37,7 +37,11 @@ Made by `python -m docs.generate`; the [notebook](api.ipynb) has examples. Impor
 | `Paths`, `Names` | One value or a list |
 | `Day` | A `datetime.date`, or YYYY-MM-DD |
 | `Result` | The dictionary that the command prints with `--json` |
-"""
+| `Count` | An `int` of at least 1 |
+
+These parameters mean the same in every method that does not describe them:
+
+""" + "".join(f"- `{name}`: {text}\n" for name, text in SHARED_PARAMETERS.items())
 
 
 def _format_value(preset: str, key: str) -> str:
@@ -50,7 +54,8 @@ def _format_value(preset: str, key: str) -> str:
 
 
 def render_settings() -> str:
-    lines, fields = [_SETTINGS], list_setting_fields()
+    lines = [_SETTINGS]
+    fields = list_setting_fields()
     for section, keys in groupby(fields, lambda key: key.partition(".")[0]):
         lines += [
             f"## {section}\n",
@@ -58,7 +63,8 @@ def render_settings() -> str:
             "|---|---|---|---|",
         ]
         for key in keys:
-            default, paper = _format_value("default", key), _format_value("paper", key)
+            default = _format_value("default", key)
+            paper = _format_value("paper", key)
             lines.append(
                 f"| `{key}` | {fields[key].description} | {default} | {paper * (paper != default)} |"
             )
@@ -77,12 +83,8 @@ def render_tables() -> str:
 
 def list_api_methods() -> dict[str, Callable]:
     """Return the public methods of `Project`, in order of definition."""
-    return {name: getattr(BaseProject, name) for name in vars(BaseProject) if name[0] != "_"}
-
-
-def parse_parameter_docs(function: Callable) -> dict[str, str]:
-    arguments = (inspect.getdoc(function) or "").partition("Args:\n")[2]
-    return dict(re.findall(r"(?m)^    (\w+): (.*)", arguments))
+    names = (name for base in Project.__bases__ for name in vars(base) if name[0] != "_")
+    return {name: getattr(Project, name) for name in names}
 
 
 def _render_callable(name: str, function: Callable) -> list[str]:
@@ -92,13 +94,13 @@ def _render_callable(name: str, function: Callable) -> list[str]:
         max_width=90, quote_annotation_strings=False
     )
     description = (inspect.getdoc(function) or "").partition("\n\nArgs:")[0]
-    code = f"```python\n{name}{declaration.replace('ResultT', 'DataFrame')}\n```\n"
+    code = f"```python\n{name}{declaration}\n```\n"
     arguments = [f"- `{key}`: {text}" for key, text in parse_parameter_docs(function).items()]
     return [f"## {name}\n", code, f"{description}\n", *arguments, *[""] * bool(arguments)]
 
 
 def render_api() -> str:
-    callables = {"start_session": start_session, "score_text": score_text, "Project": BaseProject}
+    callables = {"start_session": start_session, "score_text": score_text, "Project": Project}
     callables |= {f"Project.{name}": method for name, method in list_api_methods().items()}
     return "\n".join(
         [_API, *(line for item in callables.items() for line in _render_callable(*item))]

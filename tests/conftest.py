@@ -18,7 +18,7 @@ from hypothesis import settings
 
 import cbtext_spark
 from cbtext_spark import demo
-from cbtext_spark.cli.options import app
+from cbtext_spark.cli import app
 from tests import support
 
 settings.register_profile(
@@ -27,7 +27,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _INTEGRATION_FIXTURES = {"spark", "database", "http_server", "browser"}
-_FIRST_GROUP = {"deployment", "docs", "report", "io", "cli", "spark", "query", "sentences"}
+_FIRST_GROUP = {"docs", "report", "io", "cli", "spark", "query", "sentences"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -106,8 +106,8 @@ def tutorial(spark, tmp_path_factory):
 @pytest.fixture(scope="session")
 def fed_tokens(spark):
     """Some Fed documents and one of unusual characters, with their tokens and tokenizer state."""
-    from cbtext_spark.ingest.cleaning import clean_text
-    from tests.tokens.test_tokenizer import build_documents, collect_tokens
+    from cbtext_spark.ingest.parse.cleaning import clean_text
+    from tests.tokens.documents import build_documents, collect_tokens
 
     texts = pd.read_parquet(support.get_data_path("corpus/fed_board.parquet"))["text"][::60]
     unusual = "𝐀😀 ((rates))... “banks”—a/b/c/d/e/lending,,,,,,,,,,,,,,,loans 2.5 x"

@@ -24,7 +24,8 @@ class SimulatedCrash(BaseException):
 def inject_crash(should_crash, writes=LOCAL_WRITES):
     """Crash when `should_crash(event_index, method_name, arguments)` is true, and yield a list
     that is then non-empty. Each of `writes` has one event before it and one after it."""
-    event_indices, crashes = count(), []
+    event_indices = count()
+    crashes = []
 
     def wrap_write(original, name):
         def check_event(arguments):

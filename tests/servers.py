@@ -64,7 +64,8 @@ def start_postgresql():
         if user:
             shutil.chown(directory, user)
         Path(directory, "password").write_text(PASSWORD)
-        port, options = find_free_port(), {"user": user, "cwd": directory}
+        port = find_free_port()
+        options = {"user": user, "cwd": directory}
         setup = [
             "-D",
             "data",
@@ -98,7 +99,8 @@ def start_mariadb():
         subprocess.run(
             [find_program("mariadb-install-db"), *options], check=True, capture_output=True
         )
-        port, socket_option = find_free_port(), f"--socket={directory}/socket"
+        port = find_free_port()
+        socket_option = f"--socket={directory}/socket"
         client = [
             "mariadb",
             "--no-defaults",

@@ -1,4 +1,4 @@
-"""The `cbtext` command. Commands import the API lazily, so `--help` loads no Spark."""
+"""The `cbtext` command."""
 
 import gc
 import logging
@@ -7,11 +7,15 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 from threading import Event
 
-from cbtext_spark.cli import index, measures, pipeline, questions, regression, setup, tables  # noqa: F401  (they register commands)
-from cbtext_spark.cli.options import app
+from cbtext_spark.cli.registry import app
 from cbtext_spark.errors import UserError
+
+# Each module registers its commands, which the help lists in this order.
+for _noun in ("corpus", "stages", "questions", "regressions", "measures", "tables", "setup"):
+    import_module(f"cbtext_spark.cli.{_noun}")
 
 
 def _stop_spark() -> None:

@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -17,7 +16,8 @@ from cbtext_spark.errors import replace_control_characters
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHOWN_BANKS, _SHOWN_SCOPES = 12, 4
+_SHOWN_BANKS = 12
+_SHOWN_SCOPES = 4
 
 
 def _create_console(stderr: bool = False) -> Console:
@@ -83,7 +83,7 @@ def print_written(row_count: int, target: str) -> None:
         print_message("WARNING: no rows matched, so the export is empty.", "bold red", stderr=True)
 
 
-def report_output(rows: pd.DataFrame, out: Path | None, as_json: bool) -> bool:
+def report_output(rows: pd.DataFrame, out: str | None, as_json: bool) -> bool:
     """Print `rows` as JSON, or say that they were written; return whether nothing else is to print."""
     if as_json:
         print(rows.to_json(orient="records", date_format="iso", indent=1, double_precision=15))
@@ -128,15 +128,15 @@ def _print_stage_summaries(result: dict[str, Any]) -> None:
         print_message(f"Themes that match no sentence: {', '.join(themes)}")
     for bank, reason in result.get("dtm", {}).get("unmodelled", {}).items():
         print_message(f"No model of its own for {bank} ({reason}); it still has a CBSIw.")
-    chosen = result.get("grid", {}).get("chosen", {})
-    for scope, cell in chosen.items():
+    selected_cells = result.get("grid", {}).get("chosen", {})
+    for scope, cell in selected_cells.items():
         print_message("")
         print_message(
             f"Model for {scope}: K={cell['k']}, alpha={cell['alpha']:g}, beta={cell['beta']:g}, "
             f"c_v {cell['c_v']:.3f}, of {result['grid']['cells']:,} cells",
             "bold",
         )
-        if "labels" in result and len(chosen) <= _SHOWN_SCOPES:
+        if "labels" in result and len(selected_cells) <= _SHOWN_SCOPES:
             _print_topics(result["labels"]["topics"][scope])
     if index := result.get("index"):
         print_message("")

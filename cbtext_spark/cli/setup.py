@@ -1,71 +1,45 @@
-"""The setup commands: `download`, `bundle` and `doctor`."""
+"""The output of `download`, `bundle` and `doctor`."""
 
-from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Exit, Option
 
 from cbtext_spark.cli import display
-from cbtext_spark.cli.options import WarehouseUri, register_command
+from cbtext_spark.cli.registry import Call, Warehouse, app, register_command
 
 _PANEL = "Setup"
+Jars = Annotated[bool, Option("--jars", help="Print only the jars, for spark-submit --jars.")]
+AllJars = Annotated[bool, Option("--all", help="With --jars: those for S3 and databases too.")]
+JavaHome = Annotated[bool, Option("--java-home", help="Print only the JAVA_HOME that Spark needs.")]
 
 
-@register_command(_PANEL)
-def download(
-    corpus: Annotated[str, Argument(help="cbs, ecb or bis.", show_default=False)],
-    out: Annotated[Path | None, Option(help="The directory; by default, the cache.")] = None,
-    url: Annotated[str | None, Option(help="Another URL of the file or its page.")] = None,
-    warehouse: WarehouseUri = "warehouse",
-) -> None:
+@register_command(_PANEL, argument="corpus", has_settings=False)
+def download(call: Call) -> None:
     """Fetch a public corpus from its publisher."""
-    from cbtext_spark.api import Project
-
-    paths = Project(warehouse).download(corpus, out=out, url=url)
+    paths = call.run()
     source = paths[0].parent if len(paths) > 1 else paths[0]
-    display.print_message(f"Next: cbtext run {source} --warehouse {warehouse}")
+    display.print_message(f"Next: cbtext run {source} --warehouse {call.warehouse}")
 
 
-@register_command(_PANEL)
-def bundle(
-    out: Annotated[Path, Option(help="The directory to fill.", show_default=False)],
-    extras: Annotated[
-        list[str] | None, Option("--extra", help="An installed extra to include.")
-    ] = None,
-    s3: Annotated[
-        bool, Option(help="Include Hadoop's S3 jars; EMR and Databricks have their own.")
-    ] = True,
-    spark_version: Annotated[
-        str | None, Option(help="The cluster's Spark, such as 4.0; by default the installed one.")
-    ] = None,
-    warehouse: WarehouseUri = "s3a://BUCKET/warehouse",
-) -> None:
+@register_command(_PANEL, has_settings=False, default_warehouse="s3a://BUCKET/warehouse")
+def bundle(call: Call) -> None:
     """Pack what spark-submit needs on a cluster with no internet."""
-    from cbtext_spark.api import Project
-
-    script = Project.bundle(out, extras=extras, s3=s3, spark_version=spark_version)
-    display.print_message(f"Copy {out} to the cluster, then:")
+    script = call.run()
+    display.print_message(f"Copy {script.parent} to the cluster, then:")
     display.print_message(
-        f"  {script} --master spark://HOST:7077 -- run INPUT --warehouse {warehouse}"
+        f"  {script} --master spark://HOST:7077 -- run INPUT --warehouse {call.warehouse}"
     )
 
 
-@register_command(_PANEL)
+@app.command(rich_help_panel=_PANEL)
 def doctor(
-    warehouse: WarehouseUri = "warehouse",
-    only_jars: Annotated[
-        bool, Option("--jars", help="Print only the jars, for spark-submit --jars.")
-    ] = False,
-    all_jars: Annotated[
-        bool, Option("--all", help="With --jars: those for S3 and databases too.")
-    ] = False,
-    only_java: Annotated[
-        bool, Option("--java-home", help="Print only the JAVA_HOME that spark-submit needs.")
-    ] = False,
+    warehouse: Warehouse = "warehouse",
+    only_jars: Jars = False,
+    all_jars: AllJars = False,
+    only_java: JavaHome = False,
 ) -> None:
     """Check the setup, and fetch the jars if they are not cached."""
-    # Not through the API, whose imports fail on the broken installations that this diagnoses.
+    # Not through a `Project`, whose imports fail on the broken installations that this diagnoses.
     from cbtext_spark.spark import jars
     from cbtext_spark.spark.doctor import run_checks
     from cbtext_spark.spark.java import find_java_home
@@ -80,4 +54,4 @@ def doctor(
         for check in checks:
             status = "ok" if check.passed else "MISSING" if check.required else "optional"
             print(f"{status:9}{check.name:14}{check.detail}")
-        raise typer.Exit(2 if any(check.required and not check.passed for check in checks) else 0)
+        raise Exit(2 if any(check.required and not check.passed for check in checks) else 0)

@@ -88,10 +88,10 @@ def list_setting_files(value: object) -> list[Path]:
 def fingerprint_settings(section: Section, *, exclude: Iterable[str] = ()) -> dict[str, Any]:
     """Return the values of `section` for hashing, with each file replaced by its content hash."""
 
-    def fingerprint_value(name: str, value: Any) -> Any:
+    def fingerprint_value(value: Any) -> Any:
         if isinstance(value, list):
             return [
-                (item.stem, fingerprint_value(name, item)) if isinstance(item, Path) else item
+                (item.stem, fingerprint_value(item)) if isinstance(item, Path) else item
                 for item in value
             ]
         if not isinstance(value, Path):
@@ -100,9 +100,11 @@ def fingerprint_settings(section: Section, *, exclude: Iterable[str] = ()) -> di
             raise MissingFileError(value)
         return hash_file(value)
 
+    fields = type(section).model_fields
     return {
-        name: fingerprint_value(name, value)
+        name: fingerprint_value(value)
         for name, value in section.model_dump(exclude=set(exclude)).items()
+        if value or fields[name].json_schema_extra != {"is_feature": True}
     }
 
 

@@ -35,6 +35,11 @@ def _declare_setting(default: Any, description: str, **bounds: Any) -> Any:
     return Field(default=default, description=description, **bounds)
 
 
+def _declare_optional_feature(default: Any, description: str) -> Any:
+    """Declare a setting that enters a stage's key only if it is set, so stored keys stay valid."""
+    return Field(default, description=description, json_schema_extra={"is_feature": True})
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -68,8 +73,10 @@ class TokenSettings(Section):
     form: Literal["lemma", "stem", "snowball", "lancaster"] = _declare_setting(
         "lemma", "Dictionary lemmas; Porter's stems (`stem`); or `snowball` or `lancaster` stems."
     )
-    parts_of_speech: Many[Literal["noun", "verb", "adjective", "adverb"]] = _declare_setting(
-        [], "Keep only words that can be a `noun`, `verb`, `adjective` or `adverb`. Empty: all."
+    parts_of_speech: Many[Literal["noun", "verb", "adjective", "adverb"]] = (
+        _declare_optional_feature(
+            [], "Keep only words that can be a `noun`, `verb`, `adjective` or `adverb`. Empty: all."
+        )
     )
     phrases: Literal["npmi", "bigrams", "none"] = _declare_setting(
         "npmi", "Join collocations of two and three words; add every bigram; or neither."

@@ -1,7 +1,6 @@
 """The document-term matrix, by MLlib's CountVectorizer and IDF."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +13,10 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from cbtext_spark.dtm.tables import DTM
-from cbtext_spark.runner.stage import DocumentBatch
+from cbtext_spark.runner.context import DocumentBatch
 from cbtext_spark.spark.arrow import Columns, build_list_array, flatten_lists, split_by_value
 from cbtext_spark.spark.batches import Batches, to_batches, to_frame
+from cbtext_spark.spark.jvm import create_count_vectorizer
 from cbtext_spark.text.chunks import to_bool_array
 from cbtext_spark.text.ragged import Ragged
 
@@ -40,12 +40,7 @@ def vectorize_tokens(
     spark: SparkSession, scoped_tokens: Batches, vocabulary: pd.DataFrame
 ) -> DataFrame:
     """Return `scope`, `doc_id`, `length` and the count `vector` of each document."""
-    from pyspark.ml.feature import CountVectorizerModel
-
-    # Equivalent to from_vocabulary, which makes one Py4J call for each term.
-    jvm: Any = spark._jvm
-    terms = jvm.java.util.regex.Pattern.compile(" ").split(" ".join(_list_all_terms(vocabulary)))
-    model = CountVectorizerModel(jvm.org.apache.spark.ml.feature.CountVectorizerModel(terms))
+    model = create_count_vectorizer(spark, _list_all_terms(vocabulary))
     tokens = to_frame(spark, scoped_tokens, _SCOPED_TOKENS)
     vectors = model.setInputCol("tokens").setOutputCol("vector").transform(tokens)
     return vectors.select("scope", "doc_id", F.size("tokens").alias("length"), "vector")
@@ -54,7 +49,8 @@ def vectorize_tokens(
 def add_idf(vectors: DataFrame, vocabulary: pd.DataFrame) -> pd.DataFrame:
     from pyspark.ml.feature import IDF
 
-    terms, parts = _list_all_terms(vocabulary), []
+    terms = _list_all_terms(vocabulary)
+    parts = []
     for scope, rows in vocabulary.groupby("scope"):
         model = IDF(inputCol="vector", outputCol="unused").fit(
             vectors.where(F.col("scope") == scope)
@@ -75,7 +71,8 @@ def build_dtm_rows(
     vectors: DataFrame, vocabulary: pd.DataFrame, held_out_share: float, added_ids: Collection[str]
 ) -> RDD[Columns]:
     """Return the rows of `dtm` for `vectors`. `added_ids` are held out, besides the share."""
-    terms, added = _list_all_terms(vocabulary), pa.array(list(added_ids), pa.string())
+    terms = _list_all_terms(vocabulary)
+    added = pa.array(list(added_ids), pa.string())
     scopes = {
         scope: (pd.Index(rows["term"]).get_indexer(terms).astype(np.int32), rows["idf"].to_numpy())
         for scope, rows in vocabulary.groupby("scope")
@@ -90,7 +87,8 @@ def build_dtm_rows(
             order = kept.values[
                 np.argsort(kept.get_row_indices() << 32 | ids[kept.values], kind="stable")
             ]
-            ids, counts = ids[order], flatten_lists(batch["values"])[0][order]
+            ids = ids[order]
+            counts = flatten_lists(batch["values"])[0][order]
             arrays = {
                 "term_ids": ids,
                 "counts": counts.astype(np.int32),

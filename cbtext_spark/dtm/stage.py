@@ -14,9 +14,8 @@ from cbtext_spark.dtm import matrix, terms
 from cbtext_spark.dtm.tables import DTM, POOLED, PRUNING_TERMS, VOCABULARY
 from cbtext_spark.errors import UserError
 from cbtext_spark.ingest.stage import INGEST_STAGE
-from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.stage import DocumentBatch, Stage, TableRows
-from cbtext_spark.spark.arrow import cache_frame
+from cbtext_spark.runner.context import DocumentBatch, RunContext
+from cbtext_spark.runner.stage import Stage, TableRows
 from cbtext_spark.spark.batches import Batches, cache_rdd
 from cbtext_spark.tokens.stage import TOKENIZE_STAGE
 from cbtext_spark.tokens.tables import TOKENS
@@ -50,17 +49,18 @@ class DtmStage(Stage[DtmSummary]):
         return fingerprint_settings(context.settings.dtm), topics.per_bank and topics.min_documents
 
     def fit(self, context: RunContext) -> DtmSummary:
-        warehouse, settings = context.warehouse, context.settings.dtm
+        warehouse = context.warehouse
+        settings = context.settings.dtm
         sizes, unmodelled = _count_scope_documents(context)
         corpus = DocumentBatch(warehouse, None)
         tokens = scan_scoped_tokens(context, corpus, sizes)
         with ExitStack() as caches:
             context.progress.start_step("counting terms", 0.5)
             if settings.pruning == "tfidf_median":
-                frequent = terms.count_terms(tokens).map(
+                frequent_terms = terms.count_terms(tokens).map(
                     lambda t: t.filter(pc.field("doc_freq") > 1)
                 )
-                context.overwrite_table(PRUNING_TERMS, frequent)
+                context.overwrite_table(PRUNING_TERMS, frequent_terms)
                 tokens = caches.enter_context(
                     cache_rdd(tokens.flatMap(load_pruner(context, sizes)))
                 )
@@ -71,7 +71,8 @@ class DtmStage(Stage[DtmSummary]):
                 raise _build_empty_vocabulary_error(context)
             context.progress.start_step("vectorizing", 0.5)
             vectors = matrix.vectorize_tokens(warehouse.spark, tokens, vocabulary)
-            vocabulary = matrix.add_idf(caches.enter_context(cache_frame(vectors)), vocabulary)
+            caches.callback(vectors.persist().unpersist)
+            vocabulary = matrix.add_idf(vectors, vocabulary)
             rows = matrix.build_dtm_rows(vectors, vocabulary, settings.held_out, ())
             context.overwrite_table(DTM, rows)
         context.overwrite_table(VOCABULARY, vocabulary)
@@ -113,8 +114,12 @@ def assign_scopes(tokens: pa.RecordBatch, per_bank: bool, scopes: list[str]) -> 
 
 
 def scan_scoped_tokens(context: RunContext, batch: DocumentBatch, scopes: Iterable[str]) -> Batches:
-    assign = partial(assign_scopes, per_bank=context.settings.topics.per_bank, scopes=list(scopes))
-    return batch.scan(TOKENS, *TOKENS.names).map(assign).filter(lambda rows: len(rows) > 0)
+    assign_scope = partial(
+        assign_scopes, per_bank=context.settings.topics.per_bank, scopes=list(scopes)
+    )
+    return (
+        batch.scan_table(TOKENS, *TOKENS.names).map(assign_scope).filter(lambda rows: len(rows) > 0)
+    )
 
 
 def read_scope_terms(context: RunContext) -> dict[str, list[str]]:
@@ -129,13 +134,14 @@ def load_pruner(
     """Return the function that applies `dtm.pruning` to a batch of scoped tokens."""
     if context.settings.dtm.pruning != "tfidf_median":
         return lambda batch: [batch]
-    frequent = context.warehouse.stream(PRUNING_TERMS, PRUNING_TERMS.names).read_all()
-    return terms.MedianPruner(frequent, sizes)
+    frequent_terms = context.warehouse.stream_batches(PRUNING_TERMS, PRUNING_TERMS.names).read_all()
+    return terms.MedianPruner(frequent_terms, sizes)
 
 
 def _count_scope_documents(context: RunContext) -> tuple[dict[str, int], dict[str, str]]:
     """Return the size of each scope that gets a model, and the reason for each that does not."""
-    settings, corpus = context.settings.topics, context.get_summary(INGEST_STAGE)
+    settings = context.settings.topics
+    corpus = context.get_summary(INGEST_STAGE)
     if not settings.per_bank:
         return {POOLED: corpus.documents}, {}
     counts = {bank: coverage.documents for bank, coverage in corpus.banks.items()}

@@ -13,7 +13,8 @@ from cbtext_spark.topics.tables import NO_TOPIC
 _TOPIC_WEIGHT = 0.1
 # Sums of whole numbers and of decimals do not depend on their order, so a document's label and a
 # month's value move only with their own rows.
-_SHARE_SCALE, _SCORE_QUANTUM = 1e15, Decimal("1e-17")
+_SHARE_SCALE = 1e15
+_SCORE_QUANTUM = Decimal("1e-17")
 
 
 def sum_label_shares(shares: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:

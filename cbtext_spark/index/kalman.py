@@ -22,22 +22,27 @@ class Variances(NamedTuple):
 
 @compile_lazily()
 def _run_filter(means: Floats, counts: Floats, ratio: float) -> tuple[Floats, Floats, float, float]:
-    """Return the levels, their variances and the likelihood's two sums, for a document variance of
-    1.
-    """
-    levels, variances = np.full(len(means), np.nan), np.full(len(means), np.nan)
-    level, variance, squares, logs = np.nan, np.nan, 0.0, 0.0
+    """Return levels, variances and the likelihood's two sums, for a document variance of 1."""
+    levels = np.full(len(means), np.nan)
+    variances = np.full(len(means), np.nan)
+    level = np.nan
+    variance = np.nan
+    squares = 0.0
+    logs = 0.0
     for t in range(len(means)):
         variance += ratio
         if counts[t] > 0 and np.isnan(level):
-            level, variance = means[t], 1 / counts[t]
+            level = means[t]
+            variance = 1 / counts[t]
         elif counts[t] > 0:
-            innovation, innovation_variance = means[t] - level, variance + 1 / counts[t]
+            innovation = means[t] - level
+            innovation_variance = variance + 1 / counts[t]
             squares += innovation**2 / innovation_variance
             logs += np.log(innovation_variance)
             level += variance / innovation_variance * innovation
             variance *= 1 - variance / innovation_variance
-        levels[t], variances[t] = level, variance
+        levels[t] = level
+        variances[t] = variance
     return levels, variances, squares, logs
 
 

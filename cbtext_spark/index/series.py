@@ -11,6 +11,15 @@ _KEY = ["bank", "series"]
 _PARAMETERS = [*_KEY, "fixed_weight", "level_variance", "document_variance"]
 
 
+def summarize_sums(sums: pd.DataFrame) -> pd.DataFrame:
+    """Return a measure's mean and its standard error, from `total`, `squares` and `documents`."""
+    counts = sums["documents"].where(sums["documents"] > 0)
+    deviations = (sums["squares"] - sums["total"] ** 2 / counts).clip(lower=0)
+    variance = deviations / (counts - 1).where(counts > 1)
+    columns = {"value": sums["total"] / counts, "std_error": np.sqrt(variance / counts)}
+    return pd.DataFrame(columns | {"documents": sums["documents"].astype(int)})
+
+
 def compute_means(sums: pd.DataFrame, frequency: str) -> pd.DataFrame:
     """Return every series for every period from a bank's first to its last; null where empty.
 
@@ -18,9 +27,9 @@ def compute_means(sums: pd.DataFrame, frequency: str) -> pd.DataFrame:
     documents, so the weighted sum, CBSIw, equals the mean of all.
     """
     sums = sums.assign(period=sums["month"].dt.to_period(frequency))
-    modelled = sums["bank"].isin(sums["bank"][sums["model_id"].notna()])
+    has_model = sums["bank"].isin(sums["bank"][sums["model_id"].notna()])
     series_sums = pd.concat(
-        [sums[modelled].rename(columns={"label": "series"}), sums.assign(series=HEADLINE)]
+        [sums[has_model].rename(columns={"label": "series"}), sums.assign(series=HEADLINE)]
     )
     totals = series_sums.groupby([*_KEY, "period"])[_SUMS].sum()
     spans = sums.groupby("bank")["period"].agg(["min", "max"])
@@ -32,16 +41,10 @@ def compute_means(sums: pd.DataFrame, frequency: str) -> pd.DataFrame:
     rows = all_periods.join(totals, on=[*_KEY, "period"]).fillna(dict.fromkeys(_SUMS, 0))
     overall = totals.xs(HEADLINE, level="series")[["documents", "all_documents"]]
     overall = rows[["bank", "period"]].join(overall, on=["bank", "period"])
-    counts = rows["documents"].where(rows["documents"] > 0)
-    variance = (rows["squares"] - rows["total"] ** 2 / counts).clip(lower=0) / (counts - 1).where(
-        counts > 1
-    )
     return rows.assign(
         period=rows["period"].dt.to_timestamp().dt.date,
-        documents=rows["documents"].astype(int),
-        value=rows["total"] / counts,
+        **summarize_sums(rows),
         weight=rows["documents"] / overall["documents"],
-        std_error=np.sqrt(variance / counts),
         label_share=rows["all_documents"] / overall["all_documents"],
     ).sort_values([*_KEY, "period"], ignore_index=True)
 
@@ -58,14 +61,19 @@ def estimate_parameters(monthly: pd.DataFrame, frozen: pd.DataFrame) -> pd.DataF
     """
     stored = {(row.bank, row.series): row for row in frozen.itertuples()}
     banks_with_frozen_labels = {bank for bank, name in stored if name != HEADLINE}
-    scored = monthly[monthly["series"] == HEADLINE].groupby("bank")["documents"].sum().clip(lower=1)
+    scored_counts = (
+        monthly[monthly["series"] == HEADLINE].groupby("bank")["documents"].sum().clip(lower=1)
+    )
     rows = []
     for (bank, name), series in monthly.groupby(_KEY):
         if row := stored.get((bank, name)):
-            weight, variances = row.fixed_weight, (row.level_variance, row.document_variance)
+            weight = row.fixed_weight
+            variances = (row.level_variance, row.document_variance)
         else:
             weight = (
-                0 if bank in banks_with_frozen_labels else series["documents"].sum() / scored[bank]
+                0
+                if bank in banks_with_frozen_labels
+                else series["documents"].sum() / scored_counts[bank]
             )
             variances = np.nan, np.nan
         if np.isnan(variances[0]):
@@ -76,7 +84,8 @@ def estimate_parameters(monthly: pd.DataFrame, frozen: pd.DataFrame) -> pd.DataF
 
 def add_filtered_level(monthly: pd.DataFrame, parameters: pd.DataFrame) -> pd.DataFrame:
     filtered = np.full((2, len(monthly)), np.nan)
-    indices, (values, counts) = monthly.groupby(_KEY).indices, _get_observations(monthly)
+    indices = monthly.groupby(_KEY).indices
+    (values, counts) = _get_observations(monthly)
     for row in parameters.dropna(subset="level_variance").itertuples():
         row_indices = indices[row.bank, row.series]
         variances = kalman.Variances(row.level_variance, row.document_variance)
@@ -99,8 +108,11 @@ def decompose_changes(monthly: pd.DataFrame, parameters: pd.DataFrame) -> pd.Dat
             rows.pivot(index="month", columns="series", values=v) for v in ("value", "weight")
         )
         labels = values.columns.drop(HEADLINE) if values.shape[1] > 1 else values.columns
-        headline, values, weights = values[HEADLINE], values[labels], weights[labels].fillna(0)
-        current, previous = values.fillna(values.shift()), values.shift().fillna(values)
+        headline = values[HEADLINE]
+        values = values[labels]
+        weights = weights[labels].fillna(0)
+        current = values.fillna(values.shift())
+        previous = values.shift().fillna(values)
         fixed = fixed_weights[bank].reindex(labels).fillna(0)
         part = {
             "value": headline,

@@ -112,7 +112,8 @@ INDEX_STAGE = IndexStage()
 
 
 def _build_index_documents(context: RunContext) -> pd.DataFrame:
-    map_batches, labels = context.warehouse.map_batches, context.warehouse.read_pandas(TOPIC_LABELS)
+    map_batches = context.warehouse.map_batches
+    labels = context.warehouse.read_pandas(TOPIC_LABELS)
     shares = map_batches(
         DOCUMENT_TOPICS,
         DOCUMENT_TOPICS.names,
@@ -150,7 +151,8 @@ def read_scores(
 
 def _compute_parameter_keys(context: RunContext) -> tuple[str, str]:
     """Return a hash of the training corpus and the scoring method, and one of the labels."""
-    name, method = context.settings.index.lexicon, fingerprint_settings(context.settings.sentiment)
+    name = context.settings.index.lexicon
+    method = fingerprint_settings(context.settings.sentiment)
     method["lexicons"] = [entry for entry in method["lexicons"] if entry[0] == name]
     classifier = context.manifest.classifiers.get(name)
     training_id = context.get_record(TOKENIZE_STAGE).training_snapshot_id

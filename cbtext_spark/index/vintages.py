@@ -23,11 +23,13 @@ def record_vintage(
 
     `previous_documents` are the rows of `index_documents` behind the previous vintage.
     """
-    warehouse, rows = context.warehouse, monthly[SENTIMENT_INDEX.names]
+    warehouse = context.warehouse
+    rows = monthly[SENTIMENT_INDEX.names]
     values = rows.drop(columns=["model_id", "measure", "lexicon"])
     row_hashes = pd.util.hash_pandas_object(values, index=False)
     content_id = compute_digest(int(row_hashes.sum()))
-    vintage, revisions = 0, pd.DataFrame()
+    vintage = 0
+    revisions = pd.DataFrame()
     if warehouse.has_table(INDEX_VINTAGES):
         vintage = int(warehouse.read_pandas(INDEX_VINTAGES, ["vintage"])["vintage"].max())
         is_previous = (pc.field("vintage") == vintage) & (pc.field("series") == HEADLINE)
@@ -42,8 +44,8 @@ def record_vintage(
         if previous["made_by"].iloc[0] == content_id and revisions.empty:
             return vintage
     vintage += 1
-    warehouse.append(INDEX_REVISIONS, revisions.assign(vintage=vintage), content_id)
-    warehouse.append(
+    warehouse.append_rows(INDEX_REVISIONS, revisions.assign(vintage=vintage), content_id)
+    warehouse.append_rows(
         INDEX_VINTAGES, rows.assign(vintage=vintage, reason=context.reason), content_id
     )
     return vintage
@@ -62,7 +64,8 @@ def list_revisions(
     rows = documents_before.merge(
         documents_after, "outer", ["doc_id", *key], suffixes=("_old", "_new"), indicator="side"
     )
-    old_score, new_score = rows["net_score_old"], rows["net_score_new"]
+    old_score = rows["net_score_old"]
+    new_score = rows["net_score_new"]
     changes = {
         "added": rows["side"] == "right_only",
         "removed": rows["side"] == "left_only",

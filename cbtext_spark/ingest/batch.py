@@ -12,21 +12,25 @@ import pyarrow as pa
 from cbtext_spark.config.filters import DocumentFilter
 from cbtext_spark.config.settings import InputSettings
 from cbtext_spark.hashing import compute_digest
-from cbtext_spark.ingest import corpus, sources
-from cbtext_spark.ingest.aliases import build_document_filter, load_bank_registry
-from cbtext_spark.ingest.duplicates import find_duplicate_pairs, select_sketches, sketch_documents
-from cbtext_spark.ingest.inputs import Input, InputListing, list_inputs
-from cbtext_spark.ingest.minhash import MAX_DAYS_APART
-from cbtext_spark.ingest.parser import RecordParser
-from cbtext_spark.ingest.parsing import PARSED_SCHEMA, parse_records
-from cbtext_spark.ingest.reading import read_raw_records
-from cbtext_spark.ingest.reconciliation import Reconciler
+from cbtext_spark.ingest.parse.document import RecordParser
+from cbtext_spark.ingest.parse.minhash import MAX_DAYS_APART
+from cbtext_spark.ingest.parsed_rows import PARSED_SCHEMA, parse_records
+from cbtext_spark.ingest.read import options as read_options
+from cbtext_spark.ingest.read.listing import Input, InputListing, list_inputs
+from cbtext_spark.ingest.read.records import read_raw_records
+from cbtext_spark.ingest.read.user_columns import hash_user_columns
+from cbtext_spark.ingest.reconcile import corpus
+from cbtext_spark.ingest.reconcile.aliases import build_document_filter, load_bank_registry
+from cbtext_spark.ingest.reconcile.duplicates import (
+    find_duplicate_pairs,
+    select_sketches,
+    sketch_documents,
+)
+from cbtext_spark.ingest.reconcile.plans import Reconciler
 from cbtext_spark.ingest.stage import INGEST_STAGE
 from cbtext_spark.ingest.tables import DOCUMENTS, REMOVED_DOCUMENTS, SOURCES
-from cbtext_spark.ingest.user_columns import hash_user_columns
-from cbtext_spark.runner.context import RunContext
+from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.runner.freshness import compute_version
-from cbtext_spark.runner.stage import DocumentBatch
 from cbtext_spark.spark.batches import Batches, cache_rdd
 from cbtext_spark.warehouse.storage import PENDING_DIRECTORY
 
@@ -47,7 +51,7 @@ class InputSettingsChange:
         return {key for key, value in self.current if value != getattr(self.stored, key)}
 
     @property
-    def given_keys(self) -> set[str]:
+    def overridden_keys(self) -> set[str]:
         return {*self.explicit_keys, *self.changed_keys}
 
 
@@ -77,9 +81,9 @@ class ParsedInputs:
 class InputBatch:
     listing: InputListing
     settings: InputSettings
-    options: sources.SourceOptions
+    options: read_options.SourceOptions
     document_filter: DocumentFilter
-    given_filter: DocumentFilter  # the conditions that this command sets
+    command_filter: DocumentFilter  # the conditions that this command sets
     changed_uris: set[str]  # files that are new, or changed since they were last read
     recorded_uris: set[str]  # files whose size and time at that reading are known
 
@@ -98,18 +102,18 @@ class InputBatch:
         source_rows = warehouse.read_pandas(SOURCES)
         known_uris = set(source_rows["source"])
         stored_sources = set(warehouse.read_pandas(DOCUMENTS, ["source"])["source"])
-        used_uris = {sources.find_file_uri(source, known_uris) for source in stored_sources}
-        current = sources.ReadOptions.from_settings(change.current)
+        used_uris = {read_options.find_file_uri(source, known_uris) for source in stored_sources}
+        current = read_options.ReadOptions.from_settings(change.current)
         # New options always apply to a file without stored documents, such as one that failed.
         is_kept = source_rows["source"].isin(used_uris) | (not option_keys)
-        options = sources.resolve_source_options(
+        options = read_options.resolve_source_options(
             listing.sources,
             source_rows[is_kept],
             current,
             option_keys,
-            sources.ReadOptions.from_settings(change.stored) if allow_corrections else None,
+            read_options.ReadOptions.from_settings(change.stored) if allow_corrections else None,
         )
-        for key in set(option_keys) & set(sources.ReadOptions.model_fields):
+        for key in set(option_keys) & set(read_options.ReadOptions.model_fields):
             if count := sum(
                 getattr(o, key) != getattr(current, key) for o in options.by_uri.values()
             ):
@@ -119,15 +123,17 @@ class InputBatch:
         document_filter = build_document_filter(
             change.current, load_bank_registry(context.settings)
         )
-        given_filter = DocumentFilter(**document_filter.model_dump(include=change.given_keys))
-        changed_uris = sources.list_changed_files(listing.sources, source_rows)
+        command_filter = DocumentFilter(
+            **document_filter.model_dump(include=change.overridden_keys)
+        )
+        changed_uris = read_options.list_changed_files(listing.sources, source_rows)
         recorded_uris = set(source_rows["source"][source_rows["size"] >= 0])
         return cls(
             listing,
             change.current,
             options,
             document_filter,
-            given_filter,
+            command_filter,
             changed_uris,
             recorded_uris,
         )
@@ -144,7 +150,8 @@ class InputBatch:
     @contextmanager
     def parse(self, context: RunContext, include_stubs: bool = False) -> Iterator[ParsedInputs]:
         """Read and parse the inputs, and yield them with their duplicates and stored versions."""
-        warehouse, banks = context.warehouse, load_bank_registry(context.settings)
+        warehouse = context.warehouse
+        banks = load_bank_registry(context.settings)
         parser = RecordParser(self.options, banks, document_filter=self.document_filter)
         # A dry run holds no lock, and a writer deletes what it does not know in its own directory.
         staging_directory = PENDING_DIRECTORY if context.transaction else "_dry_run"
@@ -180,7 +187,7 @@ class InputBatch:
     def record_sources(self, context: RunContext) -> None:
         rows = context.warehouse.read_pandas(SOURCES)
         context.overwrite_table(
-            SOURCES, sources.merge_source_rows(rows, self.listing.sources, self.options)
+            SOURCES, read_options.merge_source_rows(rows, self.listing.sources, self.options)
         )
 
 

@@ -7,8 +7,7 @@ import pyarrow as pa
 from pyspark import RDD
 
 from cbtext_spark.ingest.tables import DOCUMENTS
-from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.stage import DocumentBatch
+from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.spark.batches import cache_rdd
 from cbtext_spark.text.chunks import DictionaryEncoded, split_chunks
 from cbtext_spark.text.words import WordSequence
@@ -32,7 +31,7 @@ def scan_chunked_texts(context: RunContext, batch: DocumentBatch) -> RDD[Chunked
     cached_key, texts, cache = context.cache.get("texts", (None, None, ExitStack()))
     if cached_key != key:
         cache.close()
-        rows = batch.scan(DOCUMENTS, "doc_id", "bank", "kind", "clean_text")
+        rows = batch.scan_table(DOCUMENTS, "doc_id", "bank", "kind", "clean_text")
         cache = context.resources.enter_context(ExitStack())
         texts = cache.enter_context(cache_rdd(rows.map(ChunkedTexts.from_rows)))
         context.cache["texts"] = key, texts, cache

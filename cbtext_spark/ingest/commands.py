@@ -8,12 +8,13 @@ import pandas as pd
 from cbtext_spark.config.filters import ALL_DOCUMENTS
 from cbtext_spark.errors import UserError
 from cbtext_spark.hashing import compute_digest
-from cbtext_spark.ingest import corpus, merged_documents, summary
+from cbtext_spark.ingest import summary
 from cbtext_spark.ingest.batch import InputBatch, InputSettingsChange, ParsedInputs
-from cbtext_spark.ingest.inputs import Input
-from cbtext_spark.ingest.raw_record import DATAFRAME_SOURCE
-from cbtext_spark.ingest.reconciliation import LOST, CorpusChange
-from cbtext_spark.ingest.sources import find_file_uri
+from cbtext_spark.ingest.read.listing import Input
+from cbtext_spark.ingest.read.options import find_file_uri
+from cbtext_spark.ingest.read.schema import DATAFRAME_SOURCE
+from cbtext_spark.ingest.reconcile import corpus, merged_documents
+from cbtext_spark.ingest.reconcile.plans import LOST, CorpusChange
 from cbtext_spark.ingest.stage import ChangeResult, change_corpus
 from cbtext_spark.ingest.summary import IngestSummary
 from cbtext_spark.ingest.tables import DOCUMENTS, REJECTIONS, REMOVED_DOCUMENTS
@@ -39,7 +40,7 @@ def preview_inputs(
     """Return what `inputs` would give, without writing."""
     batch = InputBatch.create(context, inputs, settings, settings.changed_keys, True)
     with context.progress.track_stage("ingest"), batch.parse(context) as parsed:
-        change = parsed.reconciler.plan_replacement(batch.given_filter)
+        change = parsed.reconciler.plan_replacement(batch.command_filter)
         origins = change.accepted["origins"].value_counts().to_dict()
         return _summarize_change(parsed, change).model_copy(update={"origins": origins})
 
@@ -50,18 +51,16 @@ def replace_documents(
     """Make the corpus equal to `inputs`. Losing a stored document requires `allow_loss`."""
     batch = InputBatch.create(context, inputs, settings, settings.changed_keys, True)
     input_key = batch.compute_key("replace")
-    is_filter_pending = batch.given_filter != ALL_DOCUMENTS and len(
-        batch.given_filter.select_rows(context.read_corpus())
+    is_filter_pending = batch.command_filter != ALL_DOCUMENTS and len(
+        batch.command_filter.select_rows(context.read_corpus())
     ) < len(context.read_corpus())
     if input_key and input_key == context.manifest.input_key and not is_filter_pending:
         return
 
     def apply_change(context: RunContext) -> ChangeResult:
         with batch.parse(context) as parsed:
-            change, stored = (
-                parsed.reconciler.plan_replacement(batch.given_filter),
-                parsed.reconciler.stored,
-            )
+            change = parsed.reconciler.plan_replacement(batch.command_filter)
+            stored = parsed.reconciler.stored
             if change.accepted.empty and len(change.dropped) == len(stored):
                 raise _build_empty_input_error(change.rejected)
             if not allow_loss:
@@ -71,7 +70,8 @@ def replace_documents(
         context.overwrite_table(REJECTIONS, change.rejected)
         batch.record_sources(context)
         warning = summary.build_rejection_warning(len(change.accepted), change.rejected)
-        written_ids, key = change.accepted["doc_id"].tolist(), _select_input_key(input_key, change)
+        written_ids = change.accepted["doc_id"].tolist()
+        key = _select_input_key(input_key, change)
         return ChangeResult(written_ids, True, key, change.count_dropped(), parsed.columns, warning)
 
     change_corpus(context, apply_change)
@@ -81,15 +81,17 @@ def add_documents(
     context: RunContext, inputs: Sequence[Input], settings: InputSettingsChange, supersede: bool
 ) -> Addition:
     """Add the new documents in `inputs`; with `supersede`, new versions replace stored ones."""
-    batch = InputBatch.create(context, inputs, settings, settings.given_keys, supersede)
-    input_key, addition = batch.compute_key("add", supersede), Addition()
+    batch = InputBatch.create(context, inputs, settings, settings.overridden_keys, supersede)
+    input_key = batch.compute_key("add", supersede)
+    addition = Addition()
     if input_key and input_key == context.manifest.input_key:
         return addition
 
     def apply_change(context: RunContext) -> ChangeResult:
         rejections = context.warehouse.read_pandas(REJECTIONS)
         with batch.parse(context, include_stubs=supersede) as parsed:
-            reconciler, stored = parsed.reconciler, parsed.reconciler.stored
+            reconciler = parsed.reconciler
+            stored = parsed.reconciler.stored
             change = (
                 reconciler.plan_supersession(rejections)
                 if supersede
@@ -138,7 +140,9 @@ def unblock_documents(context: RunContext, doc_ids: Sequence[str]) -> None:
     removed = context.warehouse.read_pandas(REMOVED_DOCUMENTS)
     if unknown := sorted(set(doc_ids) - set(removed["doc_id"])):
         raise UserError(f"'{unknown[0]}' was not removed. See: cbtext show removed_documents")
-    context.warehouse.overwrite(REMOVED_DOCUMENTS, removed[~removed["doc_id"].isin(doc_ids)], None)
+    context.warehouse.overwrite_table(
+        REMOVED_DOCUMENTS, removed[~removed["doc_id"].isin(doc_ids)], None
+    )
     context.manifest.input_key = ""
 
 
@@ -217,9 +221,9 @@ def _require_usable_input(
     excluded = rejected[
         (rejected["cause"] == "not_selected") & ~rejected["doc_id"].isin(stored["doc_id"])
     ]
-    for bank, kind, date in batch.given_filter.select_rows(excluded)[["bank", "kind", "date"]][
-        :1
-    ].to_numpy():
+    excluded = batch.command_filter.select_rows(excluded)
+    if len(excluded):
+        bank, kind, date = excluded[["bank", "kind", "date"]].iloc[0]
         key = batch.document_filter.find_failed_condition(bank, kind, date)
         value = batch.settings.model_dump(mode="json")[str(key)]
         raise UserError(

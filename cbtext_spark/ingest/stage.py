@@ -3,22 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from cbtext_spark.config.filters import DocumentFilter
-from cbtext_spark.config.loading import fingerprint_settings, load_settings
+from cbtext_spark.config.loading import fingerprint_settings
 from cbtext_spark.errors import UserError, suggest_name
-from cbtext_spark.ingest import aliases, corpus, merged_documents
 from cbtext_spark.ingest.column_types import ColumnTypes, infer_column_types
+from cbtext_spark.ingest.read.user_columns import require_column_limit
+from cbtext_spark.ingest.reconcile import aliases, corpus, merged_documents
 from cbtext_spark.ingest.summary import IngestSummary, summarize_documents
 from cbtext_spark.ingest.tables import DOCUMENTS, REJECTIONS
-from cbtext_spark.ingest.user_columns import require_column_limit
 from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.execution import refresh_stage, run_stage
+from cbtext_spark.runner.execution import refresh_stage, request_refit, run_stage
 from cbtext_spark.runner.stage import Stage
 
 
 @dataclass(frozen=True)
 class ChangeResult:
-    """What a change to `documents` reports to the stage."""
+    """The result of a change to `documents`."""
 
     written_ids: list[str] | None = None  # None if any row may have changed
     needs_refit: bool = False  # if the corpus differs afterwards
@@ -43,7 +42,7 @@ def _apply_aliases(context: RunContext) -> ChangeResult:
     is_upgrade = context.reason == "upgrade"  # which keeps every stored document
     duplicate_count = 0 if is_upgrade else merged_documents.merge_stored_duplicates(context, banks)
     if context.settings.topics.per_bank:  # the models are named after the banks
-        context.request_refit()
+        request_refit(context)
     return ChangeResult(dropped={"duplicate": duplicate_count} if duplicate_count else {})
 
 
@@ -51,6 +50,7 @@ class IngestStage(Stage[IngestSummary]):
     """Applies `change` to `documents`, and then takes the corpus snapshot from the table."""
 
     name = "ingest"
+    command = "index"
     version = 2
     word_lists = ("banks.txt",)
     summary_type = IngestSummary
@@ -60,15 +60,12 @@ class IngestStage(Stage[IngestSummary]):
     def __init__(self, change: Change = _apply_aliases) -> None:
         self._change = change
 
-    @property
-    def command(self) -> str:
-        return "index"
-
     def fingerprint_settings(self, context: RunContext) -> object:
         return fingerprint_settings(context.settings.input)["bank_aliases"]
 
     def aggregate(self, context: RunContext) -> IngestSummary:
-        warehouse, result = context.warehouse, self._change(context)
+        warehouse = context.warehouse
+        result = self._change(context)
         documents = (
             corpus.scan_documents(warehouse)
             if result.written_ids is None
@@ -77,7 +74,7 @@ class IngestStage(Stage[IngestSummary]):
         if documents.empty:
             raise UserError(f"{warehouse.root} would have no documents. Run: cbtext run INPUT...")
         if context.set_corpus(documents) and result.needs_refit:
-            context.request_refit()
+            request_refit(context)
         context.manifest.input_key = result.input_key
         merged_documents.drop_orphaned_rows(context)
         user_columns = infer_column_types(warehouse)
@@ -132,20 +129,3 @@ def resolve_bank_name(context: RunContext, name: str) -> str:
         hint = suggest_name(name, banks.values())
         raise UserError(f"The warehouse has no documents of '{name}'. {hint}")
     return banks[canonical_name.casefold()]
-
-
-def resolve_selection(
-    context: RunContext, banks: object, kinds: object, since: object, until: object
-) -> DocumentFilter:
-    """Return the filter for a command's unvalidated options; raise if it matches no document."""
-    options = {"banks": banks, "kinds": kinds, "since": since, "until": until}
-    settings = load_settings(overrides={f"input.{k}": v or None for k, v in options.items()}).input
-    stored_banks = tuple(sorted({resolve_bank_name(context, bank) for bank in settings.banks}))
-    selection = aliases.build_document_filter(
-        settings, aliases.load_bank_registry(context.settings)
-    )
-    selection = selection.model_copy(update={"banks": stored_banks})
-    documents = context.warehouse.read_pandas(DOCUMENTS, ["bank", "kind", "date"])
-    if selection.select_rows(documents).empty:
-        raise UserError("No document passes --bank, --kind, --since and --until together.")
-    return selection

@@ -8,28 +8,31 @@ import pandas as pd
 from pyspark.sql import DataFrame
 
 from cbtext_spark.errors import UserError
-from cbtext_spark.ingest.cleaning import clean_text
-from cbtext_spark.ingest.dataframes import write_local_frame
-from cbtext_spark.ingest.inputs import Input, list_inputs
-from cbtext_spark.ingest.metadata import normalize_kind
-from cbtext_spark.ingest.parser import find_text_defect
-from cbtext_spark.ingest.raw_record import DATAFRAME_SOURCE, Record
-from cbtext_spark.ingest.sources import ReadOptions, SourceOptions
-from cbtext_spark.ingest.staging import FileStager
+from cbtext_spark.ingest.parse.cleaning import clean_text
+from cbtext_spark.ingest.parse.document import find_text_defect
+from cbtext_spark.ingest.parse.metadata import normalize_kind
+from cbtext_spark.ingest.read.dataframes import write_local_frame
+from cbtext_spark.ingest.read.listing import Input, list_inputs
+from cbtext_spark.ingest.read.local_files import FileStager
+from cbtext_spark.ingest.read.options import ReadOptions, SourceOptions
+from cbtext_spark.ingest.read.schema import DATAFRAME_SOURCE, Record
 from cbtext_spark.io import limits
 from cbtext_spark.io.archives import InputFile, get_suffix
 from cbtext_spark.io.converters import convert_document
-from cbtext_spark.io.filesystem import open_filesystem, to_absolute_uri
+from cbtext_spark.io.filesystem import to_absolute_uri
+from cbtext_spark.spark.hadoop import open_filesystem
 from cbtext_spark.warehouse.warehouse import Warehouse
 
-_BATCH_ROWS, _BATCH_CHARACTERS = 5000, 8 * limits.MB
+_BATCH_ROWS = 5000
+_BATCH_CHARACTERS = 8 * limits.MB
 
 
 def read_texts(
     warehouse: Warehouse, inputs: Sequence[Input], options: ReadOptions
 ) -> Iterator[pd.DataFrame]:
     """Yield batches of `source`, `row`, `source_id`, `bank`, `kind`, `clean_text` and `reason`."""
-    batch, size = [], 0
+    batch = []
+    size = 0
     for record in _read_records(warehouse, inputs, options):
         if record["cause"] == "no_text_column":  # a directory's table of metadata
             continue
@@ -37,7 +40,8 @@ def read_texts(
         size += len(row["clean_text"])
         if len(batch) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
             yield pd.DataFrame(batch)
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield pd.DataFrame(batch)
 
@@ -69,8 +73,9 @@ def _list_local_files(warehouse: Warehouse, item: Input, directory: str) -> Iter
         yield InputFile(DATAFRAME_SOURCE, path, ".parquet")
         return
     listing = list_inputs([item], warehouse.root, lambda: warehouse.spark)
-    for table in listing.delta_tables:
-        raise UserError(f"{table.uri} is a Delta table, and score reads files. Use run or update.")
+    if listing.delta_tables:
+        uri = listing.delta_tables[0].uri
+        raise UserError(f"{uri} is a Delta table, and score reads files. Use run or update.")
     for file in listing.files:
         filesystem = open_filesystem(file.uri, lambda: warehouse.spark)
         path = filesystem.download(file.uri, Path(mkdtemp(dir=directory)))

@@ -35,7 +35,8 @@ def is_hidden(relative_path: str) -> bool:
 def extract_archive(archive: InputFile, temporary_directory: Path) -> list[InputFile]:
     """Extract every file of `archive` under a generated name; member paths are never trusted."""
     remaining_bytes = limits.compute_expansion_limit(archive.path.stat().st_size)
-    extracted, pending = [], [(archive, 1)]
+    extracted = []
+    pending = [(archive, 1)]
     while pending:
         file, depth = pending.pop()
         if file.suffix not in ARCHIVE_SUFFIXES:

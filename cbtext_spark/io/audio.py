@@ -68,7 +68,9 @@ def _detect_language(recognizer: Any, samples: NDArray[np.float32]) -> str:
 def _decode_samples(content: bytes) -> NDArray[np.float32]:
     import av
 
-    resampler, parts, sample_count = av.AudioResampler("flt", "mono", _SAMPLE_RATE), [], 0
+    resampler = av.AudioResampler("flt", "mono", _SAMPLE_RATE)
+    parts = []
+    sample_count = 0
     with av.open(io.BytesIO(content), "r", options={"format_whitelist": _FORMATS}) as container:
         for frame in container.decode(audio=0):
             for resampled in resampler.resample(frame):

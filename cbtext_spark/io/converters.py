@@ -162,7 +162,8 @@ def _convert_pdf(content: bytes, _encoding: str | None) -> ConvertedDocument:
     if len(text.strip()) < _MIN_CHARACTERS_PER_PAGE * len(pages):
         indices = list(range(len(pages)))
     elif not is_english(text) and is_gibberish(text):
-        indices, reason = list(range(len(pages))), "its text layer is gibberish"
+        indices = list(range(len(pages)))
+        reason = "its text layer is gibberish"
     else:
         indices = [n for n, page in enumerate(pages) if _needs_ocr(page, texts[n])]
         reason = f"{len(indices)} of its {len(pages)} pages are scans with no text layer"

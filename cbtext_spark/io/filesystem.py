@@ -1,27 +1,17 @@
-"""One interface to local files and to every file system that Hadoop supports.
-
-Local files need no JVM, so a command with nothing to do never starts one.
-"""
+"""The interface to file systems, and its implementations that need no JVM."""
 
 import glob
 import os
 import re
 import shutil
-import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 from urllib.parse import unquote, urlencode, urlparse
 
 from pyarrow import NativeFile, fs
 
 from cbtext_spark.errors import UserError
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
-
-# These truncate a file that is overwritten; an object store replaces it atomically.
-_SCHEMES_WITH_ATOMIC_RENAME = ("hdfs", "viewfs", "webhdfs", "swebhdfs", "abfs", "abfss", "file")
 
 
 class FileInfo(NamedTuple):
@@ -118,7 +108,8 @@ class LocalFileSystem:
 
     def walk(self, uri: str) -> Iterator[FileInfo]:
         """Follow symbolic links, and skip hidden directories. Raise if listing one fails."""
-        pending, visited = [Path(uri)], set()
+        pending = [Path(uri)]
+        visited = set()
         try:
             while pending:
                 path = pending.pop()
@@ -138,77 +129,6 @@ class LocalFileSystem:
     def upload(self, path: Path, uri: str) -> None:
         Path(uri).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, uri)
-
-
-class HadoopFileSystem:
-    def __init__(self, spark: SparkSession, uri: str) -> None:
-        jvm: Any = spark._jvm
-        self._jvm, self._path = jvm, jvm.org.apache.hadoop.fs.Path
-        self._gateway: Any = spark.sparkContext._gateway
-        self._conf = spark._jsparkSession.sessionState().newHadoopConf()
-        try:
-            self._system = self._path(uri).getFileSystem(self._conf)
-        except Exception as error:
-            if not re.search("UnsupportedFileSystemException|ClassNotFoundException", str(error)):
-                raise
-            raise UserError(
-                f"This Spark session has no Hadoop connector for {urlparse(uri).scheme}:// URIs. Run "
-                "on a cluster that has one, or pass its jar to spark-submit with --jars."
-            ) from None
-
-    def qualify_uri(self, uri: str) -> str:
-        return str(self._system.makeQualified(self._path(uri)).toString())
-
-    def exists(self, uri: str) -> bool:
-        return bool(self._system.exists(self._path(uri)))
-
-    def read_bytes(self, uri: str) -> bytes:
-        stream = self._system.open(self._path(uri))
-        try:
-            return bytes(self._jvm.org.apache.commons.io.IOUtils.toByteArray(stream))
-        finally:
-            stream.close()
-
-    def write_bytes(self, uri: str, content: bytes) -> None:
-        needs_rename = urlparse(uri).scheme in _SCHEMES_WITH_ATOMIC_RENAME
-        path = self._path(f"{uri}.{uuid.uuid4().hex}.tmp" if needs_rename else uri)
-        stream = self._system.create(path, True)
-        stream.write(content)
-        stream.close()
-        if needs_rename:
-            hadoop = self._jvm.org.apache.hadoop.fs
-            options = self._gateway.new_array(hadoop.Options.Rename, 1)
-            options[0] = hadoop.Options.Rename.OVERWRITE
-            context = hadoop.FileContext.getFileContext(self._system.getUri(), self._conf)
-            context.rename(path, self._path(uri), options)
-
-    def delete(self, uri: str) -> None:
-        self._system.delete(self._path(uri), True)
-
-    def list_directory(self, uri: str) -> list[str]:
-        if not self.exists(uri):
-            return []
-        return [status.getPath().getName() for status in self._system.listStatus(self._path(uri))]
-
-    def glob(self, pattern: str) -> list[str]:
-        statuses = self._system.globStatus(self._path(pattern)) or []
-        return [status.getPath().toString() for status in statuses]
-
-    def walk(self, uri: str) -> Iterator[FileInfo]:
-        listing = self._system.listFiles(self._path(uri), True)
-        while listing.hasNext():
-            file = listing.next()
-            yield FileInfo(file.getPath().toString(), file.getLen(), file.getModificationTime())
-
-    def download(self, uri: str, directory: Path) -> Path:
-        target = directory / uri.rpartition("/")[2]
-        local_path = self._path(to_spark_uri(str(target)))
-        self._system.copyToLocalFile(False, self._path(uri), local_path, True)
-        return target
-
-    def upload(self, path: Path, uri: str) -> None:
-        local_path = self._path(to_spark_uri(str(path)))
-        self._system.copyFromLocalFile(False, True, local_path, self._path(uri))
 
 
 class S3FileSystem:
@@ -247,8 +167,3 @@ def _format_s3_query() -> str:
     region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION")
     options = {"endpoint_override": endpoint, "region": region or endpoint and "us-east-1"}
     return "?" + urlencode({name: value for name, value in options.items() if value})
-
-
-def open_filesystem(uri: str, get_session: Callable[[], SparkSession]) -> FileSystem:
-    """Return the file system of `uri`; `get_session` is called only if it is remote."""
-    return HadoopFileSystem(get_session(), uri) if is_remote(uri) else LocalFileSystem()

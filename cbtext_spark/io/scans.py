@@ -7,7 +7,8 @@ import numpy as np
 _MAX_STAMP_CHARACTERS = 200  # of a header or stamp in the text layer of a scanned page
 _PIXELS_PER_POINT = 1.5
 _MARGIN_SHARE = 0.04  # cropped, since a scan's edges are often black
-_GLYPH_HEIGHTS, _MAX_GLYPH_WIDTH = (4, 40), 150  # in pixels; letters may touch
+_GLYPH_HEIGHTS = (4, 40)  # in pixels
+_MAX_GLYPH_WIDTH = 150  # in pixels; letters may touch
 _MAX_BLANK_GLYPHS = 15  # a page number, and specks
 _MAX_FIGURE_GLYPHS = 400  # a title, axis labels and a source note
 

@@ -20,8 +20,9 @@ from cbtext_spark.io.decoding import open_text
 CountKnownColumns = Callable[[Sequence[str]], int]
 _SEPARATORS = ",;\t|"
 _MAX_LIST_DEPTH = 20
-_STATA_EPOCH, _MAX_STATA_DAYS = "1960-01-01", 29_000  # until 2039; as Excel's days, until 1979
-_HEADER_SEARCH_ROWS = 30  # rows
+_STATA_EPOCH = "1960-01-01"
+_MAX_STATA_DAYS = 29_000  # until 2039; as Excel's days, until 1979
+_HEADER_SEARCH_ROWS = 30
 
 
 class Row(NamedTuple):
@@ -176,8 +177,9 @@ def _read_stata(
     # pandas refuses to convert repeated value labels, and takes no encoding.
     with pd.read_stata(path, chunksize=500, convert_categoricals=False) as chunks:
         chunks.variable_labels()  # reads the header
-        label_names, labels = chunks._lbllist, _read_value_labels(path, encoding)
-        chunks._encoding = encoding or chunks._encoding
+        label_names = chunks._lbllist  # noqa: SLF001
+        labels = _read_value_labels(path, encoding)
+        chunks._encoding = encoding or chunks._encoding  # noqa: SLF001
         for chunk in chunks:
             header = tuple(chunk.columns)
             for column, label_name in zip(header, label_names, strict=True):
@@ -199,7 +201,7 @@ def _read_stata(
 def _read_value_labels(path: Path, encoding: str | None) -> dict[str, dict[int, str]]:
     with pd.read_stata(path, iterator=True) as reader:
         reader.variable_labels()
-        reader._encoding = encoding or reader._encoding
+        reader._encoding = encoding or reader._encoding  # noqa: SLF001
         return reader.value_labels()
 
 

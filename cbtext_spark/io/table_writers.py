@@ -16,9 +16,11 @@ from cbtext_spark.errors import UserError
 Batches = Iterable[pa.RecordBatch]
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_MAX_EXCEL_ROWS, _MAX_EXCEL_CHARACTERS = 1_048_575, 32_767
+_MAX_EXCEL_ROWS = 1_048_575
+_MAX_EXCEL_CHARACTERS = 32_767
 _MAX_STATA_BYTES = 1 << 30  # pandas builds the whole file in memory
-_MAX_STATA_NAME, _MAX_STATA_LABEL = 32, 80
+_MAX_STATA_NAME = 32
+_MAX_STATA_LABEL = 80
 
 
 def _is_text(data_type: pa.DataType) -> bool:

@@ -5,7 +5,6 @@ from typing import Any, ClassVar, Self
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.ml.param import Param, Params
 from pyspark.ml.param.shared import HasInputCol, HasOutputCol
 from pyspark.ml.util import (
     DefaultParamsReadable,
@@ -20,11 +19,8 @@ import cbtext_spark.spark.pickling  # noqa: F401
 from cbtext_spark.config.loading import list_setting_fields, load_settings
 from cbtext_spark.config.settings import Settings
 from cbtext_spark.errors import UserError, suggest_name
+from cbtext_spark.spark.jvm import declare_param
 from cbtext_spark.spark.session import DOCUMENTS_PER_BATCH
-
-
-def declare_param(name: str, description: str) -> Param[Any]:
-    return Param(Params._dummy(), name, description)
 
 
 class ColumnStage(HasInputCol, HasOutputCol, DefaultParamsReadable, DefaultParamsWritable):
@@ -48,7 +44,7 @@ class ColumnStage(HasInputCol, HasOutputCol, DefaultParamsReadable, DefaultParam
 
     def setParams(self, **params: Any) -> Self:
         names = [param.name for param in self.params]
-        for name in params.keys() - names:
+        if name := min(params.keys() - names, default=None):
             raise UserError(f"There is no Param '{name}'. {suggest_name(name, names)}")
         return self._set(**params)
 
@@ -105,7 +101,8 @@ def map_columns(
 
     def map_frames(frames: Iterator[pd.DataFrame]) -> Iterator[pd.Series]:
         for frame in frames:
-            rows, results = frame.dropna(subset=names[0]), []
+            rows = frame.dropna(subset=names[0])
+            results = []
             for start in range(0, len(rows), DOCUMENTS_PER_BATCH):
                 part = rows[start : start + DOCUMENTS_PER_BATCH]
                 batch = pa.record_batch({name: _to_strings(part[name]) for name in names})

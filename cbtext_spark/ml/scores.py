@@ -6,11 +6,12 @@ from pyspark.ml import Transformer
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from cbtext_spark.ml.base import ColumnStage, declare_param, map_columns
+from cbtext_spark.ml.base import ColumnStage, map_columns
 from cbtext_spark.sentences.stage import load_rule_analyzer, mark_statements
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 from cbtext_spark.sentiment.lexicons import load_lexicons
 from cbtext_spark.sentiment.scores import score_documents
+from cbtext_spark.spark.jvm import declare_param
 from cbtext_spark.text.language import is_english
 from cbtext_spark.text.words import WordSequence
 
@@ -38,10 +39,8 @@ class ToneScorer(Transformer, ColumnStage):
         lexicons = load_lexicons(settings)
 
         def score_batch(batch: pa.RecordBatch) -> pa.Array:
-            doc_ids, words = (
-                pa.nulls(len(batch), pa.string()),
-                WordSequence(_blank_other_languages(batch)),
-            )
+            doc_ids = pa.nulls(len(batch), pa.string())
+            words = WordSequence(_blank_other_languages(batch))
             return next(score_documents(doc_ids, words, lexicons, settings.min_hits))["net_score"]
 
         tone = map_columns(score_batch, "double", text=F.col(self.getInputCol()))
@@ -64,6 +63,7 @@ class StanceScorer(Transformer, ColumnStage):
             ).themes
             return themes.filter(pc.field("theme") == WHOLE_DOCUMENT)["stance"]
 
-        text, kind = F.col(self.getInputCol()), self._get_optional_column("kindCol")
+        text = F.col(self.getInputCol())
+        kind = self._get_optional_column("kindCol")
         stance = map_columns(score_batch, "double", text=text, kind=kind)
         return dataset.withColumn(self.getOutputCol(), stance)

@@ -7,9 +7,10 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts
-from cbtext_spark.ingest.cleaning import clean_text
-from cbtext_spark.ml.base import ColumnStage, FittedStage, declare_param, map_columns
+from cbtext_spark.ingest.parse.cleaning import clean_text
+from cbtext_spark.ml.base import ColumnStage, FittedStage, map_columns
 from cbtext_spark.spark.batches import to_batches
+from cbtext_spark.spark.jvm import declare_param
 from cbtext_spark.tokens.tables import PHRASES
 from cbtext_spark.tokens.tokenizer import TokenizerState, tokenize_documents, tokenize_locally
 

@@ -15,8 +15,9 @@ from cbtext_spark.dtm.matrix import count_known_terms, hash_documents
 from cbtext_spark.dtm.tables import POOLED
 from cbtext_spark.dtm.terms import choose_vocabulary, count_terms
 from cbtext_spark.errors import UserError
-from cbtext_spark.ml.base import ColumnStage, FittedStage, declare_param, map_columns
+from cbtext_spark.ml.base import ColumnStage, FittedStage, map_columns
 from cbtext_spark.spark.batches import Batches, cache_rdd, to_batches
+from cbtext_spark.spark.jvm import declare_param
 from cbtext_spark.topics.cells import (
     drop_empty_rows,
     sort_rows,
@@ -24,7 +25,8 @@ from cbtext_spark.topics.cells import (
     to_count_matrix,
 )
 from cbtext_spark.topics.fanout import MAX_ENTRIES
-from cbtext_spark.topics.lda import CountMatrix, TrainingSet, infer_topic_shares
+from cbtext_spark.topics.lda import TrainingSet, infer_topic_shares
+from cbtext_spark.topics.matrices import CountMatrix
 from cbtext_spark.topics.model import TopicModel
 
 
@@ -55,12 +57,14 @@ class FanoutLDAModel(Model, _LDAParams, FittedStage):
         return self._build_topic_model().to_mllib(SparkSession.active())
 
     def _build_topic_model(self) -> TopicModel:
-        terms, (alpha, beta) = self.vocabulary, map(self.getOrDefault, ("alpha", "beta"))
+        terms = self.vocabulary
+        (alpha, beta) = map(self.getOrDefault, ("alpha", "beta"))
         topics = np.frombuffer(base64.b64decode(self.state["topics"]), "<f4")
         return TopicModel(POOLED, self.uid, alpha, beta, terms, topics.reshape(len(terms), -1))
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        model, output = self._build_topic_model(), self.getOutputCol()
+        model = self._build_topic_model()
+        output = self.getOutputCol()
 
         def infer_batch(batch: pa.RecordBatch) -> pa.Array:
             counts = to_count_matrix(count_known_terms(batch["tokens"], model.terms))
@@ -76,7 +80,8 @@ class FanoutLDA(Estimator[FanoutLDAModel], _LDAParams):
     """Chooses a vocabulary as the `dtm` stage does, and fits one model on the driver."""
 
     def _fit(self, dataset: DataFrame) -> FanoutLDAModel:
-        settings, tokens = self._resolve_settings(), F.col(self.getInputCol())
+        settings = self._resolve_settings()
+        tokens = F.col(self.getInputCol())
         key = F.coalesce(self._get_optional_column("docIdCol"), F.concat_ws(" ", tokens))
         doc_id = F.when(key.rlike("^[0-9a-f]{16}$"), key).otherwise(F.md5(key))  # a hash either way
         columns = {"doc_id": doc_id, "tokens": tokens, "scope": F.lit(POOLED)}
@@ -86,7 +91,8 @@ class FanoutLDA(Estimator[FanoutLDAModel], _LDAParams):
             vocabulary = choose_vocabulary(count_terms(batches), sizes, settings.dtm)
             if len(vocabulary) < 2:
                 raise UserError("Pruning left no vocabulary. Lower minDF, or raise maxDF.")
-            terms, share = vocabulary["term"].tolist(), MAX_ENTRIES / vocabulary["doc_freq"].sum()
+            terms = vocabulary["term"].tolist()
+            share = MAX_ENTRIES / vocabulary["doc_freq"].sum()
             counts = _collect_counts(batches, terms, settings.dtm.held_out, share)
         topics = TrainingSet(counts, len(terms)).fit(**dict(settings.topics.pick))
         content = sort_topics_by_size(topics).astype("<f4").tobytes()

@@ -15,6 +15,7 @@ from cbtext_spark.query.documents import (
     select_documents,
 )
 from cbtext_spark.query.labels import read_labels
+from cbtext_spark.query.measures import BUILT_IN_MEASURES
 from cbtext_spark.query.show import parse_columns
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import require_fresh
@@ -38,14 +39,9 @@ def build_dataset(context: RunContext, query: DocumentQuery, columns: str | None
     documents = read_documents(context, user_names)
     documents = select_documents(context, replace(query, where=None), documents)
     require_fresh(context, SENTENCES_STAGE)
-    stance_source = context.settings.sentences.stance_model or "rules"
-    measures = {
-        "sentences": "Number of sentences",
-        "tone": "Loughran-McDonald tone: (positive - negative) / (positive + negative)",
-        "stance": f"Stance by {stance_source}: from -1, dovish, to 1, hawkish",
-        "forward_looking": "Share of sentences that are forward-looking",
-        "uncertainty": "Share of sentences that are uncertain",
-    }
+    measures = {"sentences": "Number of sentences"}
+    for name in ("tone", "stance", "forward_looking", "uncertainty"):
+        measures[name] = BUILT_IN_MEASURES[name].description
     comments = describe_document_columns(context) | measures
     values = context.warehouse.read_pandas(DOCUMENT_THEMES, None, documents["doc_id"])
     by_theme = {theme: rows.set_index("doc_id") for theme, rows in values.groupby("theme")}

@@ -11,12 +11,13 @@ import pandas as pd
 from cbtext_spark.errors import UserError
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.query.documents import DocumentQuery, select_documents
-from cbtext_spark.query.measures import read_values, resolve_measure
+from cbtext_spark.query.measures import resolve_measure
 from cbtext_spark.runner.context import RunContext
 
 # Two releases are alike if this share of their word pairs is in both (Dice's coefficient).
 _MIN_SIMILARITY = 0.16
-_MAX_CANDIDATES, _MAX_WORDS = 24, 30_000
+_MAX_CANDIDATES = 24
+_MAX_WORDS = 30_000
 _MAX_CHANCE_WORDS = 2
 
 
@@ -29,9 +30,11 @@ def compare_statements(context: RunContext, query: DocumentQuery, date: str | No
     current, previous = select_statement_pair(
         read_candidates(context, documents), is_date_fixed=date is not None
     )
-    measure = resolve_measure(context, "stance", None)
-    stances = read_values(context, measure, [current["doc_id"], previous["doc_id"]])
-    stance, previous_stance = stances[current["doc_id"]], stances[previous["doc_id"]]
+    stances = resolve_measure(context, "stance").read_values(
+        [current["doc_id"], previous["doc_id"]]
+    )
+    stance = stances[current["doc_id"]]
+    previous_stance = stances[previous["doc_id"]]
     changes = pd.DataFrame(
         list_changes(previous["clean_text"], current["clean_text"]), columns=["change", "text"]
     )
@@ -46,7 +49,8 @@ def compare_statements(context: RunContext, query: DocumentQuery, date: str | No
 
 def list_changes(previous_text: str, text: str) -> Iterator[tuple[str, str]]:
     """Yield (`unchanged`, `removed` or `added`, words), in reading order."""
-    old, new = previous_text.split(), text.split()
+    old = previous_text.split()
+    new = text.split()
     if max(len(old), len(new)) > _MAX_WORDS:
         raise UserError(f"diff compares documents of at most {_MAX_WORDS:,} words.")
     old_start = new_start = 0

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import pandas as pd
 import pyarrow as pa
 
+from cbtext_spark.config.filters import DocumentFilter
+from cbtext_spark.config.loading import load_settings
 from cbtext_spark.errors import UserError, suggest_name
 from cbtext_spark.ingest.column_types import (
     USER_COLUMN_COMMENT,
@@ -14,12 +16,8 @@ from cbtext_spark.ingest.column_types import (
     build_user_fields,
     expand_user_columns,
 )
-from cbtext_spark.ingest.stage import (
-    INGEST_STAGE,
-    get_user_column_types,
-    resolve_bank_name,
-    resolve_selection,
-)
+from cbtext_spark.ingest.reconcile.aliases import build_document_filter, load_bank_registry
+from cbtext_spark.ingest.stage import INGEST_STAGE, get_user_column_types, resolve_bank_name
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.io.auxiliary_tables import read_auxiliary_table
 from cbtext_spark.io.columns import normalize_name
@@ -45,6 +43,19 @@ class DocumentQuery:
     since: str | dt.date | None = None
     until: str | dt.date | None = None
     where: str | None = None
+
+    def resolve_filter(self, context: RunContext) -> DocumentFilter:
+        """Return the filter on bank, kind and date; raise `UserError` if no document passes it."""
+        require_fresh(context, INGEST_STAGE)
+        keys = ("kinds", "since", "until")
+        settings = load_settings(overrides={f"input.{k}": getattr(self, k) or None for k in keys})
+        selection = build_document_filter(settings.input, load_bank_registry(context.settings))
+        banks = tuple(sorted(resolve_bank_groups(context, self.banks)))
+        selection = selection.model_copy(update={"banks": banks})
+        documents = context.warehouse.read_pandas(DOCUMENTS, ["bank", "kind", "date"])
+        if selection.select_rows(documents).empty:
+            raise UserError("No document passes --bank, --kind, --since and --until together.")
+        return selection
 
 
 def read_documents(context: RunContext, user_names: Collection[str] = ()) -> pd.DataFrame:
@@ -98,9 +109,7 @@ def select_documents(
     """Return the `documents`, by default all, that pass `query`; raise if there are none."""
     if documents is None:
         documents = read_documents(context, list_queried_columns(context, query))
-    banks = list(resolve_bank_groups(context, query.banks))
-    selection = resolve_selection(context, banks, query.kinds, query.since, query.until)
-    rows = selection.select_rows(documents)
+    rows = query.resolve_filter(context).select_rows(documents)
     if query.speakers:
         names = [_resolve_speaker(context, rows, speaker) for speaker in query.speakers]
         rows = rows[rows["speaker"].isin(names)]

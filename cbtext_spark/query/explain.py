@@ -10,13 +10,7 @@ from cbtext_spark.index.stage import INDEX_STAGE
 from cbtext_spark.ingest.stage import INGEST_STAGE, resolve_bank_name
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.query.labels import read_labels
-from cbtext_spark.query.measures import (
-    BUILT_IN_MEASURES,
-    Measure,
-    read_sentence_values,
-    read_values,
-    resolve_measure,
-)
+from cbtext_spark.query.measures import Measure, get_index_score, resolve_measure
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import require_fresh
 from cbtext_spark.sentences.rules import WordLists
@@ -33,12 +27,14 @@ def explain_month(
     context: RunContext, bank: str, month: str, measure_name: str | None, theme: str | None
 ) -> dict[str, Any]:
     """Return the contributions to a month's measure, by default CBSIw; each level sums to it."""
-    month, is_headline = parse_month(month), not (measure_name or theme)
+    month = parse_month(month)
+    is_headline = not (measure_name or theme)
     require_fresh(context, INDEX_STAGE if is_headline else INGEST_STAGE)
-    if is_headline:
-        measure = Measure(name := context.settings.index.lexicon, WHOLE_DOCUMENT, name)
-    else:
-        measure = resolve_measure(context, measure_name or "tone", theme)
+    measure = (
+        get_index_score(context)
+        if is_headline
+        else resolve_measure(context, measure_name or "tone", theme)
+    )
     bank = resolve_bank_name(context, bank)
     rows = context.warehouse.read_pandas(DOCUMENTS, ["doc_id", "bank", "date", "speaker", "title"])
     rows = rows[(rows.pop("bank") == bank) & rows["date"].astype(str).str.startswith(month)]
@@ -48,12 +44,12 @@ def explain_month(
     doc_ids = rows["doc_id"]
     documents = rows.assign(
         label=doc_ids.map(read_labels(context, is_required=False)).fillna(NO_TOPIC),
-        net_score=doc_ids.map(read_values(context, measure, doc_ids)).astype(float),
+        net_score=doc_ids.map(measure.read_values(doc_ids)).astype(float),
     )
     hits = None
-    if lexicon := measure.find_lexicon(context):
+    if lexicon := measure.find_lexicon():
         hits = _list_lexicon_hits(context, lexicon, measure.theme, doc_ids)
-    elif not is_headline and (measure.name in BUILT_IN_MEASURES or theme):
+    elif measure.uses_sentences:
         hits = _list_sentence_hits(context, measure, doc_ids)
     header = {"bank": bank, "month": month, "measure": HEADLINE if is_headline else measure.name}
     return header | {"theme": measure.theme} | _compute_contributions(documents, hits)
@@ -77,7 +73,7 @@ def _list_lexicon_hits(
 
 def _list_sentence_hits(context: RunContext, measure: Measure, doc_ids: pd.Series) -> pd.DataFrame:
     """Return the sentences with a value as hits; the `word` of a stance is the words behind it."""
-    rows = read_sentence_values(context, measure, doc_ids)
+    rows = measure.read_sentence_values(doc_ids)
     shares = rows["value"] * rows["weight"] / rows.groupby("doc_id")["weight"].transform("sum")
     rows = rows.assign(weight=shares, position=rows["start"], status="counted")[shares != 0]
     texts = context.warehouse.read_pandas(DOCUMENTS, ["doc_id", "clean_text"], doc_ids)

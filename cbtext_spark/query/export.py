@@ -7,18 +7,41 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
 import pyarrow as pa
 
 from cbtext_spark.errors import UserError
-from cbtext_spark.io import jdbc
 from cbtext_spark.io.duckdb_export import load_duckdb_table
-from cbtext_spark.io.filesystem import is_remote, open_filesystem, to_absolute_uri, to_spark_uri
+from cbtext_spark.io.filesystem import is_remote, to_absolute_uri, to_spark_uri
 from cbtext_spark.io.sql_dialects import get_scheme
-from cbtext_spark.io.table_writers import get_writer, write_atomically
+from cbtext_spark.io.table_writers import describe_columns, get_writer, write_atomically
+from cbtext_spark.query.documents import describe_document_columns
+from cbtext_spark.query.series import SERIES_COMMENTS
+from cbtext_spark.runner.context import RunContext
+from cbtext_spark.spark import jdbc
+from cbtext_spark.spark.hadoop import open_filesystem
 from cbtext_spark.spark.session import is_local
 from cbtext_spark.warehouse.warehouse import Warehouse
 
 _TABLE_NAME = re.compile(r"[A-Za-z_]\w{0,50}(\.[A-Za-z_]\w{0,50})?", re.ASCII)
+
+
+def is_database(target: str) -> bool:
+    return get_scheme(target) is not None
+
+
+def validate_target(target: str) -> None:
+    """Raise `UserError`, before any work, if `target` is a file of an unknown format."""
+    if not is_database(target):
+        get_writer(target)
+
+
+def write_result(context: RunContext, rows: pd.DataFrame, out: str | Path | None) -> pd.DataFrame:
+    """Return the `rows` of a question, and write them to the file `out` if it is given."""
+    if out:
+        table = describe_columns(rows, describe_document_columns(context) | SERIES_COMMENTS)
+        export_file(context.warehouse, table.to_reader(), str(out))
+    return rows
 
 
 def refuse_empty_replacement(
@@ -28,7 +51,7 @@ def refuse_empty_replacement(
     first_batch = next(filter(len, rows), None)
     if first_batch is not None:
         return pa.RecordBatchReader.from_batches(rows.schema, chain([first_batch], rows))
-    if not get_scheme(target):
+    if not is_database(target):
         uri = to_absolute_uri(target)
         if not open_filesystem(uri, lambda: warehouse.spark).exists(uri):
             return pa.RecordBatchReader.from_batches(rows.schema, [])
@@ -39,7 +62,9 @@ def refuse_empty_replacement(
 
 def export_file(warehouse: Warehouse, rows: pa.RecordBatchReader, target: str) -> int:
     """Write `rows` to the file `target`, in the format of its suffix; return the row count."""
-    write, uri, row_count = get_writer(target), to_absolute_uri(target), 0
+    write = get_writer(target)
+    uri = to_absolute_uri(target)
+    row_count = 0
 
     def iterate_batches() -> Iterator[pa.RecordBatch]:
         nonlocal row_count

@@ -21,11 +21,13 @@ def write_check_sheet(context: RunContext, path: Path, size: int) -> int:
     """Write `size` held-out documents to `path`, without the label that would bias the reader."""
     require_new_sheet(path)
     require_fresh(context, INDEX_STAGE)
-    read = context.warehouse.read_pandas
-    held_out = read(DTM, ["doc_id", "held_out"]).query("held_out")["doc_id"]
-    modelled = read(INDEX_DOCUMENTS, ["doc_id", "model_id"], held_out).dropna()["doc_id"]
-    sample = sorted(modelled, key=lambda doc_id: doc_id[::-1])[:size]  # the start chose the split
-    rows = read(DOCUMENTS, ["doc_id", "bank", "date", "title", "clean_text"], sample)
+    read_pandas = context.warehouse.read_pandas
+    held_out = read_pandas(DTM, ["doc_id", "held_out"]).query("held_out")["doc_id"]
+    modelled_ids = read_pandas(INDEX_DOCUMENTS, ["doc_id", "model_id"], held_out).dropna()["doc_id"]
+    sample = sorted(modelled_ids, key=lambda doc_id: doc_id[::-1])[
+        :size
+    ]  # the start chose the split
+    rows = read_pandas(DOCUMENTS, ["doc_id", "bank", "date", "title", "clean_text"], sample)
     rows.insert(0, "document", ID_PREFIX + rows.pop("doc_id"))
     rows.insert(1, "your_label", None)
     rows["opening"] = rows.pop("clean_text").str[:_OPENING_CHARACTERS]
@@ -45,8 +47,8 @@ def score_check_sheet(context: RunContext, path: Path) -> dict[str, Any]:
     require_fresh(context, INDEX_STAGE)
     labels = context.warehouse.read_pandas(INDEX_DOCUMENTS, ["doc_id", "label"])
     rows = rows.merge(labels, on="doc_id", how="left")
-    for doc_id in rows["doc_id"][rows["label"].isna()]:
-        raise UserError(f"{path}: {doc_id} is not in the warehouse.")
+    if unknown := rows["doc_id"][rows["label"].isna()].tolist():
+        raise UserError(f"{path}: {unknown[0]} is not in the warehouse.")
     rows["your_label"] = normalize_labels(context, rows["your_label"], rows["label"])
     errors = rows[rows["label"] != rows["your_label"]].groupby(["your_label", "label"]).size()
     disagreements = errors.sort_values(ascending=False).reset_index(name="documents")

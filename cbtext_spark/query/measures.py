@@ -1,7 +1,8 @@
-"""Any measure within any theme, as one value for each document."""
+"""The measures. Each is one class, which gives one value for each document, within any theme."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import pandas as pd
 import pyarrow as pa
@@ -24,58 +25,236 @@ from cbtext_spark.sentiment.tables import MAIN_LEXICON
 from cbtext_spark.spark.arrow import Columns
 from cbtext_spark.text.matcher import Lexicon
 
-BUILT_IN_MEASURES = ("tone", "stance", "attention", "forward_looking", "uncertainty")
-
 
 @dataclass(frozen=True)
 class Measure:
-    """`source` is the lexicon, classifier or rules that the values come from."""
+    """A measure that is a weighted mean over sentences, and is stored in `document_themes`."""
 
+    context: RunContext
     name: str
-    theme: str
-    source: str
+    theme: str = WHOLE_DOCUMENT
     is_forward_only: bool = False  # whether only forward-looking sentences count
 
-    def find_lexicon(self, context: RunContext) -> Lexicon | None:
-        """Return the lexicon whose hits make this measure, if it is such a measure."""
-        if self.name in BUILT_IN_MEASURES[1:] and self.name != self.source:
-            return None
-        lexicons = load_lexicons(context.settings.sentiment)
-        return next((lexicon for lexicon in lexicons if lexicon.name == self.source), None)
+    description: ClassVar[str] = ""
+    bounds: ClassVar[tuple[float, float]] = (0, 1)
+
+    @property
+    def source(self) -> str:
+        """The lexicon, classifier or rules that the values come from."""
+        return "rules"
+
+    @property
+    def uses_sentences(self) -> bool:
+        return True
+
+    def validate_options(self) -> None:
+        """Raise `UserError` if the options do not apply, or a table that it reads is stale."""
+        if self.uses_sentences:
+            require_fresh(self.context, SENTENCES_STAGE)
+
+    def find_lexicon(self) -> Lexicon | None:
+        """Return the lexicon whose hits make this measure, if there is one."""
+        return None
+
+    def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Return those `rows` of `sentences` that count, each with its `value` and `weight`."""
+        raise NotImplementedError
+
+    def read_values(self, doc_ids: Collection[str]) -> pd.Series:
+        """Return the value of each of `doc_ids` that has one, indexed by `doc_id`."""
+        if self.is_forward_only:
+            return self._average_sentences(doc_ids)
+        columns = ["doc_id", "theme", self.name]
+        rows = self.context.warehouse.read_pandas(DOCUMENT_THEMES, columns, doc_ids)
+        return rows[rows["theme"] == self.theme].set_index("doc_id")[self.name].dropna()
+
+    def read_sentence_values(self, doc_ids: Collection[str]) -> pd.DataFrame:
+        """Return the result of `score_sentences` for the sentences of `doc_ids`."""
+        batches = self.context.warehouse.stream_batches(SENTENCES, SENTENCES.names, doc_ids)
+        if self.is_forward_only:
+            parts = (batch.filter(batch["forward_looking"]) for batch in batches)
+            batches = pa.RecordBatchReader.from_batches(batches.schema, parts)
+        rows = batches.read_all().to_pandas()
+        has_theme = [self.theme in (WHOLE_DOCUMENT, *themes) for themes in rows["themes"]]
+        return self.score_sentences(rows.assign(has_theme=pd.Series(has_theme, dtype=bool)))
+
+    def _average_sentences(self, doc_ids: Collection[str]) -> pd.Series:
+        rows = self.read_sentence_values(doc_ids)
+        rows = rows.assign(total=rows["value"] * rows["weight"])
+        sums = rows.groupby("doc_id")[["total", "weight"]].sum()
+        return (sums["total"] / sums["weight"]).dropna()
+
+
+class Stance(Measure):
+    description = "Stance: from -1, dovish, to 1, hawkish"
+    bounds = (-1, 1)
+
+    @property
+    def source(self) -> str:
+        return self.context.settings.sentences.stance_model or "rules"
+
+    def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
+        weights = rows["weight"] if self.theme in WEIGHTED_THEMES else 1
+        return rows.assign(value=rows["stance"].astype(float), weight=weights)[rows["has_theme"]]
+
+
+class Tone(Measure):
+    description = "Loughran-McDonald tone: (positive - negative) / (positive + negative)"
+    bounds = (-1, 1)
+    source = MAIN_LEXICON
+
+    def find_lexicon(self) -> Lexicon:
+        return load_lexicons(self.context.settings.sentiment)[0]
+
+    def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
+        hit_counts = rows["positive"] + rows["negative"]
+        values = (rows["positive"] - rows["negative"]) / hit_counts
+        return rows.assign(value=values, weight=hit_counts)[rows["has_theme"] & (hit_counts > 0)]
+
+
+class Attention(Measure):
+    description = "Share of sentences"
+    source = "themes"
+
+    def validate_options(self) -> None:
+        if self.theme == WHOLE_DOCUMENT:
+            raise UserError("attention is a theme's share of sentences. Add --theme.")
+        super().validate_options()
+
+    def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(value=rows["has_theme"].astype(float), weight=1)
+
+
+class ForwardLooking(Measure):
+    description = "Share of sentences that are forward-looking"
+
+    def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(value=rows["forward_looking"].astype(float), weight=1)[rows["has_theme"]]
+
+
+class Uncertainty(Measure):
+    description = "Share of sentences that are uncertain"
+
+    def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(value=rows["uncertain"].astype(float), weight=1)[rows["has_theme"]]
+
+
+class NetScore(Measure):
+    """The net score by the lexicon or classifier `name`, which is stored for whole documents."""
+
+    bounds = (-1, 1)
+
+    @property
+    def source(self) -> str:
+        return self.name
+
+    @property
+    def uses_sentences(self) -> bool:
+        return self.is_forward_only or self.theme != WHOLE_DOCUMENT
+
+    def read_values(self, doc_ids: Collection[str]) -> pd.Series:
+        if self.uses_sentences:
+            return self._average_sentences(doc_ids)
+        return read_scores(self.context, self.name, doc_ids).dropna()
+
+
+class LexiconScore(NetScore):
+    def validate_options(self) -> None:
+        if self.is_forward_only:
+            raise UserError(
+                "--forward-looking takes a built-in measure or a classifier, not a lexicon."
+            )
+        require_fresh(self.context, SENTIMENT_STAGE)
+
+    def find_lexicon(self) -> Lexicon:
+        lexicons = load_lexicons(self.context.settings.sentiment)
+        return next(lexicon for lexicon in lexicons if lexicon.name == self.name)
+
+    def _average_sentences(self, doc_ids: Collection[str]) -> pd.Series:
+        """Score the theme from the text, since `sentences` stores only the main lexicon's hits."""
+        analyzer = replace(load_rule_analyzer(self.context.settings), lexicon=self.find_lexicon())
+        theme = self.theme
+
+        def score_batch(batch: pa.RecordBatch) -> Columns:
+            rows = analyzer.analyze_texts(batch["clean_text"], mark_statements(batch)).themes
+            tones = rows["tone"].filter(rows["theme"].to_numpy() == theme)
+            return {"doc_id": batch["doc_id"], "value": tones}
+
+        columns = ["doc_id", "kind", "clean_text"]
+        types = {"doc_id": "string", "value": "double"}
+        rows = self.context.warehouse.map_rows(DOCUMENTS, columns, doc_ids, score_batch, types)
+        return rows.set_index("doc_id")["value"].dropna()
+
+
+class ClassifierScore(NetScore):
+    def validate_options(self) -> None:
+        require_fresh(self.context, ClassifyStage(self.name))
+        super().validate_options()
+
+    def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
+        doc_ids = rows["doc_id"].unique()
+        classes = self.context.warehouse.read_pandas(
+            SENTENCE_CLASSES, SENTENCE_CLASSES.names, doc_ids
+        )
+        classes = classes[classes["model"] == self.name]
+        rows = rows[rows["has_theme"]].merge(classes, "inner", ["doc_id", "start", "end"])
+        positive, negative = self.context.manifest.classifiers[self.name].polar_classes
+        return rows.assign(
+            value=rows["label"].map({positive: 1.0, negative: -1.0}).fillna(0), weight=1
+        )
+
+
+BUILT_IN_MEASURES: dict[str, type[Measure]] = {
+    "stance": Stance,
+    "tone": Tone,
+    "attention": Attention,
+    "forward_looking": ForwardLooking,
+    "uncertainty": Uncertainty,
+}
+
+
+def get_index_score(context: RunContext) -> Measure:
+    """Return the measure that drives the index."""
+    name = context.settings.index.lexicon
+    return (ClassifierScore if name in context.manifest.classifiers else LexiconScore)(
+        context, name
+    )
+
+
+def resolve_measures(
+    context: RunContext, names: Sequence[str], themes: Sequence[str], is_forward_only: bool
+) -> list[Measure]:
+    """Return each of the measures `names` within each of `themes`, or else for whole documents."""
+    return [
+        resolve_measure(context, name, theme, is_forward_only)
+        for name in names
+        for theme in themes or [""]
+    ]
 
 
 def resolve_measure(
-    context: RunContext, name: str, theme: str | None, is_forward_only: bool = False
+    context: RunContext, name: str, theme: str | None = None, is_forward_only: bool = False
 ) -> Measure:
     """Return the measure with its stored names; raise if it is unknown or its tables are stale."""
-    classifiers = context.manifest.polar_classifiers
-    sources = {n: n for n in (*list_lexicon_names(context.settings.sentiment), *classifiers)}
-    sources |= dict.fromkeys(BUILT_IN_MEASURES, "rules") | {
-        "tone": MAIN_LEXICON,
-        "stance": context.settings.sentences.stance_model or "rules",
-        "attention": "themes",
-    }
-    names = {to_identifier(known): known for known in sources}
-    if (measure := name if name in sources else names.get(to_identifier(name))) is None:
-        raise UserError(f"There is no measure '{name}'. {suggest_name(name, sources)}")
-    if measure == "attention" and not theme:
-        raise UserError("attention is a theme's share of sentences. Add --theme.")
-    if is_forward_only and measure not in (*BUILT_IN_MEASURES, *classifiers):
-        raise UserError(
-            "--forward-looking takes a built-in measure or a classifier, not a lexicon."
-        )
-    if measure not in BUILT_IN_MEASURES:
-        require_fresh(
-            context, ClassifyStage(measure) if measure in classifiers else SENTIMENT_STAGE
-        )
-    if measure in BUILT_IN_MEASURES or theme or is_forward_only:
-        require_fresh(context, SENTENCES_STAGE)
-    return Measure(measure, resolve_theme(context, theme), sources[measure], is_forward_only)
+    types: dict[str, Any] = dict.fromkeys(
+        list_lexicon_names(context.settings.sentiment), LexiconScore
+    )
+    types |= dict.fromkeys(context.manifest.polar_classifiers, ClassifierScore) | BUILT_IN_MEASURES
+    names = {to_identifier(known): known for known in types}
+    stored_name = name if name in types else names.get(to_identifier(name))
+    if stored_name is None:
+        raise UserError(f"There is no measure '{name}'. {suggest_name(name, types)}")
+    measure = types[stored_name](
+        context, stored_name, _resolve_theme(context, theme), is_forward_only
+    )
+    measure.validate_options()
+    return measure
 
 
-def resolve_theme(context: RunContext, theme: str | None) -> str:
+def _resolve_theme(context: RunContext, theme: str | None) -> str:
     if not theme:
         return WHOLE_DOCUMENT
+    require_fresh(context, SENTENCES_STAGE)
     counts = context.get_summary(SENTENCES_STAGE).sentences
     name = to_identifier(theme)
     name = name if name in counts else name.replace("labour", "labor")
@@ -84,78 +263,3 @@ def resolve_theme(context: RunContext, theme: str | None) -> str:
     if not counts[name]:
         context.progress.print_message(f"The theme {name} matches no sentence in the warehouse.")
     return name
-
-
-def read_values(context: RunContext, measure: Measure, doc_ids: Collection[str]) -> pd.Series:
-    """Return the value of each of `doc_ids` that has one, indexed by `doc_id`."""
-    read = context.warehouse.read_pandas
-    is_classifier = measure.name in context.manifest.classifiers
-    if measure.is_forward_only or is_classifier and measure.theme != WHOLE_DOCUMENT:
-        rows = read_sentence_values(context, measure, doc_ids)
-        sums = (
-            rows.assign(value=rows["value"] * rows["weight"])
-            .groupby("doc_id")[["value", "weight"]]
-            .sum()
-        )
-        values = sums["value"] / sums["weight"]
-    elif measure.name in BUILT_IN_MEASURES:
-        rows = read(DOCUMENT_THEMES, ["doc_id", "theme", measure.name], doc_ids)
-        values = rows[rows["theme"] == measure.theme].set_index("doc_id")[measure.name]
-    elif measure.theme == WHOLE_DOCUMENT:
-        values = read_scores(context, measure.name, doc_ids)
-    else:
-        values = _score_theme_by_lexicon(context, measure, doc_ids)
-    return values.dropna().astype(float)
-
-
-def read_sentence_values(
-    context: RunContext, measure: Measure, doc_ids: Collection[str]
-) -> pd.DataFrame:
-    """Return the rows of `sentences` that `measure` averages, each with its `value` and `weight`."""
-    parts = context.warehouse.map_batches(
-        SENTENCES,
-        SENTENCES.names,
-        doc_ids,
-        lambda batch: batch.filter(batch["forward_looking"]) if measure.is_forward_only else batch,
-    )
-    schema = SENTENCES.select_schema(SENTENCES.names)
-    rows = pa.Table.from_batches((part.cast(schema) for part in parts), schema).to_pandas()
-    has_theme = rows["themes"].map(lambda themes: measure.theme in (WHOLE_DOCUMENT, *themes))
-    if measure.name != "stance" or measure.theme not in WEIGHTED_THEMES:
-        rows["weight"] = 1
-    if measure.name == "attention":
-        return rows.assign(value=has_theme.astype(float))
-    rows = rows[has_theme.astype(bool)]
-    if measure.name == "tone":
-        hit_counts = rows["positive"] + rows["negative"]
-        rows = rows.assign(
-            weight=hit_counts, value=(rows["positive"] - rows["negative"]) / hit_counts
-        )
-        return rows[hit_counts > 0]
-    if measure.name in BUILT_IN_MEASURES:
-        column = {"uncertainty": "uncertain"}.get(measure.name, measure.name)
-        return rows.assign(value=rows[column].astype(float))
-    classes = context.warehouse.read_pandas(SENTENCE_CLASSES, SENTENCE_CLASSES.names, doc_ids)
-    rows = rows.merge(
-        classes[classes["model"] == measure.name], "inner", ["doc_id", "start", "end"]
-    )
-    positive, negative = context.manifest.classifiers[measure.name].polar_classes
-    return rows.assign(value=rows["label"].map({positive: 1.0, negative: -1.0}).fillna(0))
-
-
-def _score_theme_by_lexicon(
-    context: RunContext, measure: Measure, doc_ids: Collection[str]
-) -> pd.Series:
-    """Score the theme's sentences from the text, since `sentences` stores only the main lexicon."""
-    lexicon = measure.find_lexicon(context)
-    assert lexicon
-    analyzer = replace(load_rule_analyzer(context.settings), lexicon=lexicon)
-
-    def score_batch(batch: pa.RecordBatch) -> Columns:
-        rows = analyzer.analyze_texts(batch["clean_text"], mark_statements(batch)).themes
-        tones = rows["tone"].filter(rows["theme"].to_numpy() == measure.theme)
-        return {"doc_id": batch["doc_id"], "value": tones}
-
-    columns, schema = ["doc_id", "kind", "clean_text"], {"doc_id": "string", "value": "double"}
-    rows = context.warehouse.map_rows(DOCUMENTS, columns, doc_ids, score_batch, schema)
-    return rows.set_index("doc_id")["value"]

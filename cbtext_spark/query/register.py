@@ -13,9 +13,11 @@ def register_tables(warehouse: Warehouse, database: str) -> list[str]:
         raise UserError(
             "The database takes a plain name, or catalog.name, of letters, digits and _."
         )
-    spark, statements = warehouse.spark, [f"CREATE DATABASE IF NOT EXISTS {database}"]
+    spark = warehouse.spark
+    statements = [f"CREATE DATABASE IF NOT EXISTS {database}"]
     for table in filter(warehouse.has_table, warehouse.tables.values()):
-        name, uri = f"{database}.{table.name}", warehouse.storage.get_table_uri(table)
+        name = f"{database}.{table.name}"
+        uri = warehouse.storage.get_table_uri(table)
         if spark.catalog.tableExists(name):
             existing_uri = spark.sql(f"DESCRIBE DETAIL {name}").collect()[0].location
             if to_absolute_uri(existing_uri) != to_absolute_uri(uri):

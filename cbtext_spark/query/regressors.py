@@ -1,14 +1,13 @@
 """The documents' values that `regress` and `event-study` take as regressors."""
 
 from collections.abc import Sequence
-from itertools import product
 
 import pandas as pd
 
 from cbtext_spark.errors import UserError
 from cbtext_spark.index.tables import INDEX_DOCUMENTS
 from cbtext_spark.query.documents import DocumentQuery, select_documents
-from cbtext_spark.query.measures import read_values, resolve_measure
+from cbtext_spark.query.measures import resolve_measures
 from cbtext_spark.regression.events import list_events, regress_events
 from cbtext_spark.regression.specifications import POLICY_LABEL
 from cbtext_spark.runner.context import RunContext
@@ -28,21 +27,18 @@ def read_regressors(
     Without `measures`, they are the paper's: the index's score, and that of MON_POL's documents.
     """
     documents = select_documents(context, query)[["doc_id", "bank", "kind", "date"]]
-    doc_ids, columns = documents["doc_id"], {}
+    doc_ids = documents["doc_id"]
+    columns = {}
     if not measures and (themes or forward_looking):
         raise UserError("--theme and --forward-looking narrow a measure. Add --measure.")
     if not measures:
         rows = context.warehouse.read_pandas(INDEX_DOCUMENTS, None, doc_ids).set_index("doc_id")
         scores = rows["net_score"]
         columns = {POLICY_LABEL: scores[rows["label"] == POLICY_LABEL], HEADLINE: scores}
-    for name, theme in product(measures, themes or [""]):
-        measure = resolve_measure(context, name, theme, forward_looking)
-        parts = (
-            measure.name,
-            measure.theme != WHOLE_DOCUMENT and measure.theme,
-            forward_looking and "forward",
-        )
-        columns["_".join(filter(None, parts))] = read_values(context, measure, doc_ids)  # type: ignore[arg-type]
+    for measure in resolve_measures(context, measures, themes, forward_looking):
+        theme = f"_{measure.theme}" if measure.theme != WHOLE_DOCUMENT else ""
+        term = measure.name + theme + ("_forward" if forward_looking else "")
+        columns[term] = measure.read_values(doc_ids)
     values = {term: doc_ids.map(column).astype(float) for term, column in columns.items()}
     return documents.assign(date=pd.to_datetime(documents["date"]), **values), list(columns)
 

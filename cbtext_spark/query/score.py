@@ -13,10 +13,10 @@ from cbtext_spark.dtm.matrix import count_known_terms
 from cbtext_spark.dtm.stage import DTM_STAGE, assign_scopes, load_pruner
 from cbtext_spark.errors import UserError
 from cbtext_spark.index.aggregation import label_documents, pivot_seed_shares, sum_label_shares
-from cbtext_spark.ingest.aliases import load_bank_registry
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts
-from cbtext_spark.ingest.inputs import Input
-from cbtext_spark.ingest.sources import ReadOptions
+from cbtext_spark.ingest.read.listing import Input
+from cbtext_spark.ingest.read.options import ReadOptions
+from cbtext_spark.ingest.reconcile.aliases import load_bank_registry
 from cbtext_spark.ingest.texts import prepare_text, read_texts
 from cbtext_spark.measures.classify.command import load_named_classifier
 from cbtext_spark.measures.classify.scoring import predict_classes
@@ -57,7 +57,8 @@ def score_inputs(
     use_topics &= not by_sentence and get_state(context, LABELS_STAGE) != "missing"
     if use_topics:
         require_fresh(context, LABELS_STAGE)
-    seeds, parts = SeedMatcher.from_settings(context.settings.labels), []
+    seeds = SeedMatcher.from_settings(context.settings.labels)
+    parts = []
     options = ReadOptions.from_settings(context.settings.input)
     classifier = load_named_classifier(context, model) if model else None
     for records in read_texts(context.warehouse, inputs, options):
@@ -115,14 +116,14 @@ def _score_records(
 
 
 def _add_classes(
-    saved: SavedClassifier, model: Any, documents: pd.DataFrame, sentences: pd.DataFrame
+    model_record: SavedClassifier, model: Any, documents: pd.DataFrame, sentences: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Add each sentence's class, and each record's commonest class and net score."""
     classes = predict_classes(model, pa.array(sentences["sentence"].tolist(), pa.string()))
     labels = pd.Series(classes["label"].to_pylist(), sentences.index, object)
-    signs = labels.map(dict(zip(saved.polar_classes, (1, -1), strict=False))).fillna(0)
+    signs = labels.map(dict(zip(model_record.polar_classes, (1, -1), strict=False))).fillna(0)
     totals = {"class": labels.groupby(level=0).agg(lambda values: values.mode()[0])}
-    if saved.polar_classes:
+    if model_record.polar_classes:
         totals["net_score"] = signs.groupby(level=0).mean()
     by_sentence = {"class": labels.to_numpy(), "probability": classes["probability"]}
     return documents.assign(**totals), sentences.assign(**by_sentence)
@@ -138,11 +139,13 @@ def _infer_topics(
     documents = ChunkedTexts.from_rows(
         pa.record_batch({name: values.tolist() for name, values in columns.items()})
     )
-    models, sizes = load_topic_models(context), context.get_summary(DTM_STAGE).fitted_sizes
+    models = load_topic_models(context)
+    sizes = context.get_summary(DTM_STAGE).fitted_sizes
     scoped = assign_scopes(
         tokenize_batch(context, documents), context.settings.topics.per_bank, list(sizes)
     )
-    terms, parts = {model.scope: model.terms for model in models}, []
+    terms = {model.scope: model.terms for model in models}
+    parts = []
     for scope, tokens in split_by_value(load_pruner(context, sizes)(scoped), "scope"):
         keys = {name: tokens[name] for name in ("scope", "doc_id")}
         dtm = pa.record_batch(keys | count_known_terms(tokens["tokens"], terms[scope]))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cbtext_spark.errors import UserError, suggest_name
+from cbtext_spark.index.series import summarize_sums
 from cbtext_spark.ingest.stage import get_user_column_types
 from cbtext_spark.io.columns import to_identifier
 from cbtext_spark.query.documents import (
@@ -17,7 +18,7 @@ from cbtext_spark.query.documents import (
     select_documents,
 )
 from cbtext_spark.query.labels import read_labels
-from cbtext_spark.query.measures import Measure, read_values, resolve_measure
+from cbtext_spark.query.measures import Measure
 from cbtext_spark.runner.context import RunContext
 
 _PERIOD_CODES = {"document": "D", "day": "D", "month": "M", "quarter": "Q", "year": "Y", "all": ""}
@@ -30,33 +31,28 @@ SERIES_COMMENTS = {
     "std_error": "Standard error of that mean",
     "documents": "Documents with a value",
 }
-_MAX_SWEEPS, _TOLERANCE = 5000, 1e-10
+_MAX_SWEEPS = 5000
+_TOLERANCE = 1e-10
 
 
 def compute_series(
     context: RunContext,
     query: DocumentQuery,
-    measure_name: str,
-    themes: Sequence[str],
+    measures: Sequence[Measure],
     by: Sequence[str],
     frequency: str,
     adjust: bool,
-    min_documents: int,
-    forward_looking: bool,
 ) -> pd.DataFrame:
-    """Return the mean over documents for each theme, group of `by` columns and period."""
+    """Return the mean over documents for each of `measures`, group of `by` columns and period."""
     if (frequency := frequency.lower()) not in _PERIOD_CODES:
         raise UserError(f"--frequency must be one of: {', '.join(_PERIOD_CODES)}.")
     by = list(dict.fromkeys(map(to_identifier, by)))
     documents = read_documents(context, [*by, *list_queried_columns(context, query)])
-    measures = [
-        resolve_measure(context, measure_name, theme, forward_looking) for theme in themes or [""]
-    ]
     if "label" in by:
         documents["label"] = documents["doc_id"].map(read_labels(context))
-    for name in set(by) - set(documents):
-        hint = suggest_name(name, [*documents, *get_user_column_types(context), "label"])
-        raise UserError(f"--by: there is no column '{name}'. {hint}")
+    if unknown := sorted(set(by) - set(documents)):
+        hint = suggest_name(unknown[0], [*documents, *get_user_column_types(context), "label"])
+        raise UserError(f"--by: there is no column '{unknown[0]}'. {hint}")
     selected = select_documents(context, query, documents)
     # The effects are estimated on all speakers, so that one speaker is compared with the others.
     sample = (
@@ -66,16 +62,12 @@ def compute_series(
     sample = sample.assign(
         bank=sample["bank"].replace(group_names), date=pd.to_datetime(sample["date"])
     )
-    if (
-        adjust
-        and frequency != "all"
-        and len(sample[by].drop_duplicates()) < 2
-        and not query.speakers
-    ):
+    has_one_group = len(sample[by].drop_duplicates()) < 2 and not query.speakers
+    if adjust and frequency != "all" and has_one_group:
         raise UserError("--adjust compares groups within a month. Select several, or use --by.")
 
     def aggregate_measure(measure: Measure) -> pd.DataFrame:
-        values = read_values(context, measure, sample["doc_id"])
+        values = measure.read_values(sample["doc_id"])
         rows = sample.assign(value=sample["doc_id"].map(values).astype(float))
         if adjust:
             effect_keys = list({*by, *["speaker"] * bool(query.speakers)})
@@ -84,16 +76,18 @@ def compute_series(
         names = {"measure": measure.name, "lexicon": measure.source, "theme": measure.theme}
         return series.assign(**names)[[*series.columns[:-3], *names, *series.columns[-3:]]]
 
-    series = pd.concat(map(aggregate_measure, measures))
-    return series[series["documents"] >= min_documents].reset_index(drop=True)
+    return pd.concat(map(aggregate_measure, measures))
 
 
 def _aggregate_documents(rows: pd.DataFrame, by: list[str], frequency: str) -> pd.DataFrame:
     code = _PERIOD_CODES[frequency]
     periods = rows["date"].dt.to_period(code).dt.start_time if code else rows["date"].min()
     keys = list(dict.fromkeys([*by, "period", *["doc_id"] * (frequency == "document")]))
-    groups = rows.assign(period=periods).groupby(keys, dropna=False)["value"]
-    series = groups.agg(value="mean", std_error="sem", documents="count").reset_index()
+    groups = rows.assign(period=periods, square=rows["value"] ** 2).groupby(keys, dropna=False)
+    sums = groups.agg(
+        total=("value", "sum"), squares=("square", "sum"), documents=("value", "count")
+    )
+    series = summarize_sums(sums).reset_index()
     series["period"] = series["period"].dt.date
     return series if code else series.sort_values("value", ascending=False, kind="stable")
 
@@ -110,7 +104,8 @@ def remove_fixed_effects(rows: pd.DataFrame, group_columns: list[str]) -> pd.Ser
         factors.append(rows.groupby(group_columns, dropna=False).ngroup().to_numpy())
     if "kind" in group_columns:
         factors[1] = np.zeros(len(rows), int)
-    residuals, effects = rows["value"].to_numpy(copy=True), np.zeros((len(factors), len(rows)))
+    residuals = rows["value"].to_numpy(copy=True)
+    effects = np.zeros((len(factors), len(rows)))
     for _ in range(_MAX_SWEEPS):
         largest_step = 0.0
         for effect, codes in zip(effects, factors, strict=True):

@@ -12,7 +12,8 @@ Floats = NDArray[np.float64]
 
 def disaggregate_quarters(averages: Floats, indicator: Floats) -> Floats:
     """Return the monthly series, which is as long as `indicator` and starts with the first quarter."""
-    quarters, months = len(averages), np.arange(len(indicator))
+    quarters = len(averages)
+    months = np.arange(len(indicator))
     averaging = (months // 3 == np.arange(quarters)[:, None]) / 3
 
     def fit_model(rho: float) -> tuple[float, Floats]:

@@ -1,13 +1,14 @@
 """The `regress` command: its options, its stages and its files."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from cbtext_spark.errors import UserError
-from cbtext_spark.ingest.aliases import load_bank_registry
+from cbtext_spark.ingest.reconcile.aliases import load_bank_registry
 from cbtext_spark.io.table_writers import write_file
 from cbtext_spark.regression import formatting, samples
 from cbtext_spark.regression.curve import render_curves
@@ -23,33 +24,20 @@ from cbtext_spark.text.banks import BankRegistry
 from cbtext_spark.text.dates import parse_month
 
 STATEMENTS = "statements"
-MAX_LAGS, MAX_SEEDS = 24, 200
+MAX_LAGS = 24
+MAX_SEEDS = 200
 
 
 def read_design(
     context: RunContext,
-    *,
-    rates: Sequence[str],
-    macro: Sequence[str],
-    controls: Sequence[str],
-    meetings: Sequence[str],
-    since: str | None,
-    until: str | None,
-    exclude: Sequence[str],
-    exclude_lower_bound: bool,
-    lags: int,
-    horizon: int,
-    newey_west: int | None,
+    rates: list[str],
+    macro: list[str],
+    controls: list[str],
+    meetings: list[str],
 ) -> Design:
-    """Validate the options of `regress`, and read its files."""
-    for option, value, least in (
-        ("lags", lags, 0),
-        ("horizon", horizon, 1),
-        ("newey-west", newey_west or 0, 0),
-    ):
-        if not least <= value <= MAX_LAGS:
-            raise UserError(f"--{option} must be from {least} to {MAX_LAGS}.")
-    banks, order = load_bank_registry(context.settings), context.settings.input.date_order
+    """Return the design with the content of the user's files."""
+    banks = load_bank_registry(context.settings)
+    order = context.settings.input.date_order
     parts = [read_series(file, banks, RATE, order) for file in rates]
     series = pd.concat(parts + [read_series(file, banks, None, order) for file in macro])
     corpus = context.read_corpus()
@@ -63,26 +51,43 @@ def read_design(
         read_controls(controls, banks, order),
         pd.concat(rows[["bank"]].assign(date=pd.to_datetime(rows["date"])) for rows in dates),
         samples.MEETINGS if meetings else samples.MONTHLY,
-        slice(_parse_optional_month(since), _parse_optional_month(until)),
-        _parse_excluded_periods(
-            [*exclude, *(samples.LOWER_BOUND_PERIODS * exclude_lower_bound)], banks
-        ),
-        bool(macro),
-        lags,
-        horizon,
-        # Overlapping outcomes are serially correlated by construction.
-        horizon if newey_west is None and horizon > 1 else newey_west,
+        has_macro=bool(macro),
     )
-    known_banks = {*series["bank"], *corpus["bank"]}
-    for option, names in (
-        ("--exclude", [period.bank for period in _parse_excluded_periods(exclude, banks)]),
-        ("--controls", design.controls["bank"].dropna()),
-        ("--meetings", design.meetings["bank"].dropna()),
-    ):
-        unknown = sorted(set(names) - known_banks)
-        if unknown and (option == "--exclude" or len(unknown) == len(set(names))):
-            raise UserError(f"{option} names {unknown[0]}, which has neither rates nor documents.")
+    for option, rows in (("--controls", design.controls), ("--meetings", design.meetings)):
+        names = set(rows["bank"].dropna())
+        if names and names.isdisjoint(_list_known_banks(context, design)):
+            raise UserError(f"{option} names {min(names)}, which has neither rates nor documents.")
     return design
+
+
+def set_dynamics(design: Design, lags: int, horizon: int, newey_west: int | None) -> Design:
+    options = (("lags", lags, 0), ("horizon", horizon, 1), ("newey-west", newey_west or 0, 0))
+    for option, value, minimum in options:
+        if not minimum <= value <= MAX_LAGS:
+            raise UserError(f"--{option} must be from {minimum} to {MAX_LAGS}.")
+    if newey_west is None and horizon > 1:
+        newey_west = horizon  # overlapping outcomes are serially correlated by construction
+    return replace(design, lags=lags, horizon=horizon, newey_west=newey_west)
+
+
+def set_window(design: Design, since: object, until: object) -> Design:
+    return replace(design, window=slice(_parse_optional_month(since), _parse_optional_month(until)))
+
+
+def exclude_periods(
+    context: RunContext, design: Design, periods: list[str], excludes_lower_bound: bool
+) -> Design:
+    banks = load_bank_registry(context.settings)
+    excluded = _parse_excluded_periods(periods, banks)
+    if unknown := {period.bank for period in excluded} - _list_known_banks(context, design):
+        raise UserError(f"--exclude names {min(unknown)}, which has neither rates nor documents.")
+    if excludes_lower_bound:
+        excluded += _parse_excluded_periods(samples.LOWER_BOUND_PERIODS, banks)
+    return replace(design, excluded=excluded)
+
+
+def _list_known_banks(context: RunContext, design: Design) -> set[str]:
+    return {*design.series["bank"], *context.read_corpus()["bank"]}
 
 
 def run_regression(
@@ -91,7 +96,7 @@ def run_regression(
     documents: pd.DataFrame,
     text_terms: list[str],
     seed_count: int | None,
-    out: Path | None,
+    out: str | Path | None,
 ) -> dict[str, Any]:
     """Write the tables and files, and return the summary. `seed_count` adds the robustness stage."""
     rate_banks = set(design.series["bank"][design.series["series"] == RATE])
@@ -111,7 +116,8 @@ def run_regression(
     if seed_count is not None and not 1 <= seed_count <= MAX_SEEDS:
         raise UserError(f"--seeds must be from 1 to {MAX_SEEDS}.")
     run_stage(context, RegressStage(RegressionInputs(design, documents, text_terms)))
-    summary, panels = context.get_summary(REGRESS_STAGE), read_panels(context)
+    summary = context.get_summary(REGRESS_STAGE)
+    panels = read_panels(context)
     contents = {
         ".md": formatting.format_markdown(panels, summary.note).encode(),
         ".tex": formatting.format_latex(panels, summary.note).encode(),
@@ -128,13 +134,13 @@ def run_regression(
         files.append(f"{context.warehouse.root}/regression{ending}")
         context.warehouse.filesystem.write_bytes(files[-1], content)
         if out:
-            write_file(path := out.with_name(out.stem + ending), content)
-            files[-1] = str(path)
+            files[-1] = str(Path(out).with_name(Path(out).stem + ending))
+            write_file(Path(files[-1]), content)
     return result | {"files": files}
 
 
-def _parse_optional_month(text: str | None) -> pd.Period | None:
-    return pd.Period(parse_month(text), "M") if text else None
+def _parse_optional_month(text: object) -> pd.Period | None:
+    return pd.Period(parse_month(str(text)), "M") if text else None
 
 
 def _parse_excluded_periods(

@@ -44,10 +44,10 @@ def build_curve_spec(title: str, variants: pd.DataFrame) -> dict[str, Any]:
         k=rows["k"].astype("Int64"),
         negation=rows["negation"].map({True: "on", False: "off"}),
     )
-    varied = [name for name in _CHOICES if rows[name].nunique() > 1]
+    varying_choices = [name for name in _CHOICES if rows[name].nunique() > 1]
     marks = [
         {"rank": row["rank"], "level": row["level"], "choice": f"{_CHOICES[name]}: {row[name]}"}
-        for name in varied
+        for name in varying_choices
         for row in to_records(rows.sort_values(name))
     ]
     x = {

@@ -61,7 +61,7 @@ def read_controls(
             values = parse_numbers(rows[name], f"{argument}, column {name}")
             parts.append(rows[["bank", "date"]].assign(series=name, value=values))
     controls = pd.concat(parts[1:] or parts).dropna(subset="value").drop_duplicates()
-    for row in controls[controls.duplicated(["bank", "series", "date"])].itertuples():
+    if row := next(controls[controls.duplicated(["bank", "series", "date"])].itertuples(), None):
         raise UserError(f"--controls has two values of {row.series} on {row.date:%Y-%m-%d}.")
     return controls
 

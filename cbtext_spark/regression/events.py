@@ -21,7 +21,8 @@ def read_market_moves(
     path: Path, column: str, where: str | None, difference: bool, order: Order | None
 ) -> pd.Series:
     """Return `column` by date, for the rows that pass `where`; with `difference`, its changes."""
-    rows, name = read_dated_table(path, order), to_identifier(column)
+    rows = read_dated_table(path, order)
+    name = to_identifier(column)
     if name not in rows.columns.drop("date"):
         raise UserError(f"{path} has no column '{column}'. {suggest_name(name, rows)}")
     if where:

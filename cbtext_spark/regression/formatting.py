@@ -50,7 +50,9 @@ def build_panels(tables: dict[str, pd.DataFrame], text_terms: Sequence[str]) -> 
 
 
 def _build_panel(bank: str, tables: dict[str, pd.DataFrame], text_terms: Sequence[str]) -> Panel:
-    fits, estimates, effects = tables["fits"], tables["estimates"], tables["effects"]
+    fits = tables["fits"]
+    estimates = tables["estimates"]
+    effects = tables["effects"]
     names = [name for name in TITLES if name in set(fits["specification"])]
     heads = {name: f"({number}) {TITLES[name]}" for number, name in enumerate(names, 1)}
     rows = [["", *heads.values()]]

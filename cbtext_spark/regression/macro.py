@@ -8,7 +8,8 @@ from cbtext_spark.errors import UserError
 from cbtext_spark.regression.chow_lin import disaggregate_quarters
 from cbtext_spark.regression.series_files import GDP_GROWTH, INFLATION
 
-_MIN_QUARTERS, _MIN_RATE_MONTHS = 12, 24
+_MIN_QUARTERS = 12
+_MIN_RATE_MONTHS = 24
 
 
 def resample_monthly(rows: pd.DataFrame) -> pd.Series:
@@ -95,13 +96,15 @@ def compute_monthly_macro(series: pd.DataFrame) -> pd.DataFrame:
         ),
     }
     for name in columns:
-        if len(given := resample_monthly(select_series(name))):
+        if len(monthly_values := resample_monthly(select_series(name))):
             # A quarter's growth, which is dated by one of its months, is known in the last.
-            by_quarter = given.groupby(given.index.asfreq("Q")).first()
+            by_quarter = monthly_values.groupby(monthly_values.index.asfreq("Q")).first()
             first, last = by_quarter.index[[0, -1]]
             months = pd.period_range(first.asfreq("M", "start"), last.asfreq("M", "end"))
             quarterly = by_quarter.reindex(months.asfreq("Q")).set_axis(months + 2)
-            columns[name] = given if given.count() > 1.5 * by_quarter.count() else quarterly
+            columns[name] = (
+                monthly_values if monthly_values.count() > 1.5 * by_quarter.count() else quarterly
+            )
     return pd.DataFrame(
         {name: values for name, values in columns.items() if len(values)}, dtype=float
     ).reindex(columns=list(columns))

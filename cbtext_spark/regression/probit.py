@@ -34,19 +34,20 @@ class ProbitResult:
         return _difference_at_cuts(scipy.stats.norm.cdf, self.estimates, x)
 
     def compute_average_slope(self, x: Floats, column: int) -> tuple[Floats, Floats]:
-        """Return each outcome's mean derivative with respect to `column`, and its standard error."""
+        """Return each outcome's mean derivative by `column`, and its standard error."""
         return self._apply_delta_method(
-            lambda p: -p[column] * _difference_at_cuts(scipy.stats.norm.pdf, p, x).mean(axis=0)
+            lambda parameters: (
+                -parameters[column]
+                * _difference_at_cuts(scipy.stats.norm.pdf, parameters, x).mean(axis=0)
+            )
         )
 
     def compute_average_change(self, before: Floats, after: Floats) -> tuple[Floats, Floats]:
-        """Return each outcome's mean probability change between two designs, and its standard
-        error.
-        """
+        """Return each outcome's mean change from `before` to `after`, and its standard error."""
         return self._apply_delta_method(
-            lambda p: (
-                _difference_at_cuts(scipy.stats.norm.cdf, p, after)
-                - _difference_at_cuts(scipy.stats.norm.cdf, p, before)
+            lambda parameters: (
+                _difference_at_cuts(scipy.stats.norm.cdf, parameters, after)
+                - _difference_at_cuts(scipy.stats.norm.cdf, parameters, before)
             ).mean(axis=0)
         )
 
@@ -74,7 +75,9 @@ def fit_probit(outcomes: NDArray, x: Floats, newey_west: int | None = None) -> P
     from statsmodels.tools.numdiff import approx_fprime
 
     y = np.unique(outcomes, return_inverse=True)[1]
-    centre, scale, slope_count = x.mean(axis=0), x.std(axis=0), x.shape[1]
+    centre = x.mean(axis=0)
+    scale = x.std(axis=0)
+    slope_count = x.shape[1]
     if (scale < 1e-12).any() or np.linalg.matrix_rank(z := (x - centre) / scale) < slope_count:
         raise NotEstimableError("a term is constant, or a combination of the others")
     if _is_separated(y, z):
@@ -110,7 +113,8 @@ def fit_probit(outcomes: NDArray, x: Floats, newey_west: int | None = None) -> P
 def _is_separated(y: NDArray[np.intp], x: Floats) -> bool:
     """Return whether `x` separates the outcomes `y`, in which case no maximum likelihood exists."""
     cuts = np.eye(y.max())
-    below, above = y < y.max(), y > 0
+    below = y < y.max()
+    above = y > 0
     margins = np.vstack([np.c_[-x[below], cuts[y[below]]], np.c_[x[above], -cuts[y[above] - 1]]])
     best = scipy.optimize.linprog(
         -margins.sum(axis=0), -margins, np.zeros(len(margins)), bounds=(-1, 1)

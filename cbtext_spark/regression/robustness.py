@@ -19,8 +19,8 @@ from cbtext_spark.regression.samples import Design
 from cbtext_spark.regression.specifications import POLICY_LABEL
 from cbtext_spark.regression.tables import INDEX_BANDS, REGRESSION_ROBUSTNESS
 from cbtext_spark.regression.variants import BankVariants, describe_robustness
-from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.stage import DocumentBatch, Stage
+from cbtext_spark.runner.context import DocumentBatch, RunContext
+from cbtext_spark.runner.stage import Stage
 from cbtext_spark.sentiment.scores import score_documents
 from cbtext_spark.spark.batches import distribute_items
 from cbtext_spark.topics.cells import Cell, ScopeMatrix, sort_topics_by_size
@@ -54,16 +54,13 @@ class RobustnessSummary(BaseModel):
 
 class RobustnessStage(Stage[RobustnessSummary]):
     name = "robustness"
+    command = "regress --rates FILE --robustness"
     dependencies = (INDEX_STAGE,)
     summary_type = RobustnessSummary
     aggregate_tables = (REGRESSION_ROBUSTNESS, INDEX_BANDS)
 
     def __init__(self, inputs: RobustnessInputs | None = None) -> None:
         self._inputs = inputs
-
-    @property
-    def command(self) -> str:
-        return "regress --rates FILE --robustness"
 
     def aggregate(self, context: RunContext) -> RobustnessSummary:
         inputs = self._inputs
@@ -77,7 +74,8 @@ class RobustnessStage(Stage[RobustnessSummary]):
             BankVariants.create(bank, inputs.design, rows, inputs.text_terms, scores)
             for bank, rows in inputs.documents.groupby("bank")
         ]
-        results, scopes = [], context.get_summary(GRID_STAGE).chosen if uses_labels else {}
+        results = []
+        scopes = context.get_summary(GRID_STAGE).chosen if uses_labels else {}
         for scope in scopes:
             if in_scope := [bank for bank in banks if scope in (POOLED, bank.bank)]:
                 context.progress.start_step(f"refitting the model of {scope}", 0.8 / len(scopes))
@@ -103,13 +101,16 @@ def _read_score_variants(context: RunContext, doc_ids: list[str]) -> dict[bool |
     scores = read_scores(context, context.settings.index.lexicon, doc_ids)
     if (lexicon := load_index_lexicon(context)) is None:
         return {None: scores}
-    is_negated, min_hits = bool(lexicon.negation_window), context.settings.sentiment.min_hits
-    switched = replace(
+    is_negated = bool(lexicon.negation_window)
+    min_hits = context.settings.sentiment.min_hits
+    other_lexicon = replace(
         lexicon, negation_window=0 if is_negated else SentimentSettings().negation_window
     )
 
     def score_batch(texts: ChunkedTexts) -> pd.DataFrame:
-        [rows] = score_documents(texts.rows["doc_id"], texts.split_words(), [switched], min_hits)
+        [rows] = score_documents(
+            texts.rows["doc_id"], texts.split_words(), [other_lexicon], min_hits
+        )
         return pa.table(rows).to_pandas()
 
     parts = scan_chunked_texts(context, DocumentBatch(context.warehouse, doc_ids)).map(score_batch)
@@ -123,20 +124,21 @@ def _refit_models(
     context: RunContext, scope: str, banks: list[BankVariants], seed_count: int
 ) -> list[ModelResult]:
     """Fit neighbours of the selected cell with the `fanout` kernel, and regress under each."""
-    warehouse, settings, data = context.warehouse, context.settings.labels, TrainingData(context)
+    warehouse = context.warehouse
+    settings = context.settings.labels
+    data = TrainingData(context)
     selected_ids = [doc_id for bank in banks for doc_id in bank.documents["doc_id"]]
     doc_ids, counts = ScopeMatrix(DocumentBatch(warehouse, selected_ids), scope).collect_rows()
     seed_parts = []
     if settings.rule == "documents":
         seed_parts.append(pivot_seed_shares(warehouse.read_pandas(DOCUMENT_SEEDS, None, doc_ids)))
-    terms, seeds, user_labels = (
-        read_scope_terms(context)[scope],
-        load_seeds(settings),
-        context.manifest.user_labels,
-    )
-    spark_context, form = warehouse.spark.sparkContext, context.settings.tokens.form
+    terms = read_scope_terms(context)[scope]
+    seeds = load_seeds(settings)
+    user_labels = context.manifest.user_labels
+    spark_context = warehouse.spark.sparkContext
+    form = context.settings.tokens.form
     shared = SharedTrainingSet(data.get_matrix(scope), data.sizes[scope])
-    context.resources.callback(shared.destroy)
+    context.resources.callback(shared.release_memory)
 
     def compute_variants(cell: Cell) -> ModelResult:
         topics = sort_topics_by_size(shared.load_training_set().fit(*cell))
@@ -162,10 +164,10 @@ def _refit_models(
 
 
 def _list_cells(context: RunContext, scope: str, seed_count: int) -> Iterator[Cell]:
-    chosen = context.get_summary(GRID_STAGE).chosen[scope]
-    for k in sorted({max(round(chosen.k * factor), 2) for factor in _K_FACTORS}, reverse=True):
+    cell = context.get_summary(GRID_STAGE).chosen[scope]
+    for k in sorted({max(round(cell.k * factor), 2) for factor in _K_FACTORS}, reverse=True):
         for offset in range(seed_count):
-            yield Cell(k, chosen.alpha, chosen.beta, (chosen.seed + offset) % 2**31)
+            yield Cell(k, cell.alpha, cell.beta, (cell.seed + offset) % 2**31)
 
 
 def _compute_bands(subindices: list[pd.Series]) -> pd.DataFrame:

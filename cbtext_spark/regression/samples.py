@@ -14,14 +14,17 @@ from cbtext_spark.regression import macro
 from cbtext_spark.regression.dated_files import select_bank_rows
 from cbtext_spark.regression.series_files import GDP_GROWTH, INFLATION, RATE
 
-NEXT_DECISION, LAST_DECISION = "next_decision", "last_decision"
-MONTHLY, MEETINGS = "monthly", "meetings"
+NEXT_DECISION = "next_decision"
+LAST_DECISION = "last_decision"
+MONTHLY = "monthly"
+MEETINGS = "meetings"
 MACRO_TERMS = (GDP_GROWTH, INFLATION)
 # The paper's periods; its two open-ended ones end here before the bank's next hike.
 LOWER_BOUND_PERIODS = ("Fed:2011-08:2012-12", "ECB:2014-06:2022-06", "BoE:2009-03:2021-11")
 # Months before a meeting's month, by which a month's figure has been published.
 _PUBLICATION_LAGS = {INFLATION: 2, GDP_GROWTH: 4}
-_MAX_EFFECTIVE_DELAY, _MAX_AGE = pd.Timedelta(days=45), pd.Timedelta(days=125)
+_MAX_EFFECTIVE_DELAY = pd.Timedelta(days=45)
+_MAX_AGE = pd.Timedelta(days=125)
 
 
 class ExcludedPeriod(NamedTuple):
@@ -32,7 +35,7 @@ class ExcludedPeriod(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """All that makes a sample and its specifications, except the documents' values."""
+    """The inputs of a sample and of its specifications, except the documents' values."""
 
     series: pd.DataFrame  # rates and macro series
     controls: pd.DataFrame
@@ -48,7 +51,8 @@ class Design:
     def build_sample(self, bank: str, dates: pd.Series, sample: str) -> pd.DataFrame:
         """Return every row of `sample` between the first and last of the documents' `dates`."""
         series = self.series[self.series["bank"] == bank]
-        rates, figures = series[series["series"] == RATE], macro.compute_monthly_macro(series)
+        rates = series[series["series"] == RATE]
+        figures = macro.compute_monthly_macro(series)
         if sample == MONTHLY:
             rows = _list_months(rates, dates, self.horizon)
         else:
@@ -87,7 +91,8 @@ def add_text_term(
     rows: pd.DataFrame, term: str, dates: pd.Series, values: pd.Series, lags: int
 ) -> pd.DataFrame:
     """Return `rows` with `term`, the mean of the `values` in each row's period, and its `lags`."""
-    days, numbers = dates.to_numpy("datetime64[D]"), values.to_numpy(float)
+    days = dates.to_numpy("datetime64[D]")
+    numbers = values.to_numpy(float)
     indices = np.searchsorted(rows["start"].to_numpy("datetime64[D]"), days, side="right") - 1
     ends = np.append(rows["end"].to_numpy("datetime64[D]"), np.datetime64("NaT", "D"))
     is_counted = (days < ends[indices]) & ~np.isnan(numbers)

@@ -15,7 +15,8 @@ from cbtext_spark.text.banks import ECB, BankRegistry
 from cbtext_spark.text.dates import Order, infer_date_order, parse_date
 
 RATE = "rate"
-INFLATION, GDP_GROWTH = "inflation", "gdp_growth"  # in percent, over twelve months
+INFLATION = "inflation"  # in percent, over twelve months
+GDP_GROWTH = "gdp_growth"  # in percent, over twelve months
 SERIES = {
     RATE: "rate policyrate interestrate",
     "cpi": "cpi hicp consumerprices",
@@ -170,7 +171,8 @@ def _split_series(
         midpoints = (
             parse_numbers(cells[lower], "DFEDTARL") + parse_numbers(cells[upper], "DFEDTARU")
         ) / 2
-        cells[upper], others = midpoints.astype("string"), [n for n in others if n != lower]
+        cells[upper] = midpoints.astype("string")
+        others = [n for n in others if n != lower]
     if not value_columns:
         value_columns = {
             n: identity for n in others if (identity := _identify_series(header[n], banks))

@@ -38,7 +38,9 @@ TITLES = {
 OUTCOMES = {-1: "cut", 0: "hold", 1: "hike"}
 CUT_POINTS = ("cut|hold", "hold|hike")
 MIN_OBSERVATIONS = 24
-FIRST_WINDOW, REFIT_INTERVAL = 60, 12  # observations, in the forecast test
+# Both in observations, for the forecast test.
+FIRST_WINDOW = 60
+REFIT_INTERVAL = 12
 
 Rows = dict[str, list[dict[str, Any]]]
 
@@ -85,7 +87,8 @@ def regress_bank(
     common = observations = observations.dropna(subset=[NEXT_DECISION, LAST_DECISION])
     text_columns = [lag for term in reversed(text_terms) for lag in name_lags(term, design.lags)]
     other_columns = [*design.list_controls(bank), *MACRO_TERMS * design.has_macro]
-    sizes, scarce_terms = [len(common)], set()
+    sizes = [len(common)]
+    scarce_terms = set()
     for columns in (text_columns, other_columns):
         for term in columns:
             if common[term].count() >= MIN_OBSERVATIONS:
@@ -94,7 +97,8 @@ def regress_bank(
                 scarce_terms.add(term)
         sizes.append(len(common))
     for name, terms in specifications.items():
-        sample, key = common.dropna(subset=list(scarce_terms & set(terms))), {"specification": name}
+        sample = common.dropna(subset=list(scarce_terms & set(terms)))
+        key = {"specification": name}
         description = key | {
             "months": len(sample),
             "without_index": sizes[0] - sizes[1],
@@ -140,7 +144,8 @@ def _compute_marginal_effects(
     fit: ProbitResult, x: np.ndarray, column: int, constants: dict[str, Any]
 ) -> list[dict[str, Any]]:
     if constants["term"] == LAST_DECISION:
-        step, (effects, errors) = 1.0, fit.compute_average_change(x, x + np.eye(x.shape[1])[column])
+        step = 1.0
+        (effects, errors) = fit.compute_average_change(x, x + np.eye(x.shape[1])[column])
     else:
         step = float(x[:, column].std(ddof=1))
         effects, errors = (step * part for part in fit.compute_average_slope(x, column))
@@ -155,10 +160,12 @@ def _test_forecasts(
     """Compare the expanding-window forecasts of two `models`; return None for too few rows."""
     from statsmodels.regression.linear_model import OLS
 
-    forecasts, outcomes = [], []
+    forecasts = []
+    outcomes = []
     for start in range(FIRST_WINDOW, len(sample), REFIT_INTERVAL):
         # The last outcomes of a longer horizon are not known yet.
-        past, future = sample[: start - horizon + 1], sample[start : start + REFIT_INTERVAL]
+        past = sample[: start - horizon + 1]
+        future = sample[start : start + REFIT_INTERVAL]
         try:
             model_forecasts = [
                 fit_specification(past, t).predict_probabilities(future[list(t)].to_numpy())
@@ -170,7 +177,8 @@ def _test_forecasts(
         outcomes.append(future[NEXT_DECISION].to_numpy(int) + 1)
     if sum(map(len, outcomes)) < REFIT_INTERVAL:
         return None
-    probabilities, observed = np.concatenate(forecasts, axis=1), np.concatenate(outcomes)
+    probabilities = np.concatenate(forecasts, axis=1)
+    observed = np.concatenate(outcomes)
     scores = np.log(np.maximum(probabilities[:, np.arange(len(observed)), observed], 1e-12))
     accuracies = (probabilities.argmax(axis=2) == observed).mean(axis=1)
     score_difference = OLS(scores[0] - scores[1], np.ones(len(observed))).fit(

@@ -46,6 +46,7 @@ class RegressSummary(BaseModel):
 
 class RegressStage(Stage[RegressSummary]):
     name = "regress"
+    command = "regress --rates FILE"
     dependencies = (INDEX_STAGE,)
     summary_type = RegressSummary
     aggregate_tables = tuple(_TABLES.values())
@@ -53,16 +54,14 @@ class RegressStage(Stage[RegressSummary]):
     def __init__(self, inputs: RegressionInputs | None = None) -> None:
         self._inputs = inputs
 
-    @property
-    def command(self) -> str:
-        return "regress --rates FILE"
-
     def aggregate(self, context: RunContext) -> RegressSummary:
         inputs = self._inputs
         assert inputs
-        design, index = inputs.design, context.warehouse.read_pandas(SENTIMENT_INDEX)
+        design = inputs.design
+        index = context.warehouse.read_pandas(SENTIMENT_INDEX)
         rates = design.series[design.series["series"] == RATE]
-        rate_banks, document_banks = set(rates["bank"]), set(inputs.documents["bank"])
+        rate_banks = set(rates["bank"])
+        document_banks = set(inputs.documents["bank"])
         rows = defaultdict(list)
         for bank in (banks := sorted(rate_banks & document_banks)):
             context.progress.start_step(bank, 1 / len(banks))
@@ -91,7 +90,8 @@ REGRESS_STAGE = RegressStage()
 
 
 def build_bank_sample(inputs: RegressionInputs, bank: str) -> pd.DataFrame:
-    design, documents = inputs.design, inputs.documents[inputs.documents["bank"] == bank]
+    design = inputs.design
+    documents = inputs.documents[inputs.documents["bank"] == bank]
     rows = design.build_sample(bank, documents["date"], design.sample)
     for term in inputs.text_terms:
         rows = add_text_term(rows, term, documents["date"], documents[term], design.lags)

@@ -61,7 +61,8 @@ class BankVariants:
 
         With `labels` by `doc_id`, they are for MON_POL; otherwise for the terms that need no model.
         """
-        design, documents = self.design, self.documents
+        design = self.design
+        documents = self.documents
         specifications = {
             name: terms
             for name, terms in list_specifications(design, self.bank, self.text_terms).items()
@@ -103,13 +104,15 @@ class BankVariants:
 def _estimate_terms(
     rows: pd.DataFrame, terms: tuple[str, ...], text_terms: list[str], newey_west: int | None
 ) -> Iterator[dict[str, Any]]:
-    sample, problem = rows.dropna(subset=[NEXT_DECISION, *terms]), None
+    sample = rows.dropna(subset=[NEXT_DECISION, *terms])
+    problem = None
     estimates = errors = np.full(len(terms), np.nan)
     if not (indices := [terms.index(term) for term in text_terms if term in terms]):
         return
     try:
         fit = fit_specification(sample, terms, newey_west)
-        estimates, errors = fit.estimates, fit.errors
+        estimates = fit.estimates
+        errors = fit.errors
     except NotEstimableError as cause:
         problem = str(cause)
     p_values = compute_p_values(estimates, errors)

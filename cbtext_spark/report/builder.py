@@ -12,7 +12,7 @@ from cbtext_spark.index.stage import INDEX_STAGE, load_index_lexicon
 from cbtext_spark.index.tables import INDEX_REVISIONS, SENTIMENT_INDEX
 from cbtext_spark.ingest.stage import INGEST_STAGE, resolve_bank_name
 from cbtext_spark.io.table_writers import write_file
-from cbtext_spark.query.measures import resolve_measure
+from cbtext_spark.query.measures import BUILT_IN_MEASURES, NetScore, resolve_measure
 from cbtext_spark.regression.stage import REGRESS_STAGE
 from cbtext_spark.regression.variants import describe_robustness
 from cbtext_spark.report import corpus_rows, document_rows, index_rows, page, topic_rows
@@ -33,14 +33,6 @@ from cbtext_spark.topics.label_sheets import list_typical_documents
 from cbtext_spark.topics.stage import load_topic_models
 from cbtext_spark.topics.tables import GRID, GRID_NOISE, TOPIC_LABELS
 
-_RANGES: dict[str, list[float | None]] = {
-    "stance": [-1, 1],
-    "tone": [-1, 1],
-    "score": [-1, 1],
-    "attention": [0, 1],
-    "forward_looking": [0, 1],
-    "uncertainty": [0, 1],
-}
 _TREND_DIGITS = 4
 
 
@@ -91,18 +83,22 @@ def get_figure_directory(page_path: Path) -> Path:
 
 def _build_metadata(context: RunContext, tables: page.Tables, bank: str | None) -> dict[str, Any]:
     """Return what the page's scripts need beside the tables."""
-    documents, themes = tables["documents"], []
+    documents = tables["documents"]
+    themes = []
     if "theme_values" in tables:
         attention = tables["theme_values"].groupby("theme")["attention"].sum()
         themes = list(attention.sort_values(ascending=False).index)
     banks = documents.groupby("bank").size().sort_values(ascending=False, kind="stable").index
-    styles, lexicon = index_rows.list_label_styles(documents), load_index_lexicon(context)
+    styles = index_rows.list_label_styles(documents)
+    lexicon = load_index_lexicon(context)
     is_rate = lexicon is not None and not lexicon.is_two_sided  # hits in 100 words
+    ranges: dict[str, Any] = {name: measure.bounds for name, measure in BUILT_IN_MEASURES.items()}
+    ranges["score"] = [None, None] if is_rate else NetScore.bounds
     return {
         "bank": bank or banks[0],
         "banks": list(banks),
-        "measures": [m for m in _RANGES if m in documents or m == "attention" and themes],
-        "ranges": _RANGES | {"score": [None, None]} if is_rate else _RANGES,
+        "measures": [m for m in ranges if m in documents or m == "attention" and themes],
+        "ranges": ranges,
         "indexMeasure": document_rows.get_index_measure(context),
         "lexicon": context.settings.index.lexicon,
         "themes": themes,
@@ -118,7 +114,8 @@ def _build_metadata(context: RunContext, tables: page.Tables, bank: str | None) 
 def _select_figure_rows(
     tables: page.Tables, trends: pd.DataFrame, metadata: dict[str, Any]
 ) -> page.Tables:
-    bank, documents = metadata["bank"], tables["documents"]
+    bank = metadata["bank"]
+    documents = tables["documents"]
     scope = bank if bank in metadata["scopes"] else metadata["scopes"][0]
     styles = dict(zip(metadata["labels"], metadata["labelStyles"], strict=True))
     bounds = metadata["ranges"][metadata["indexMeasure"]]
@@ -150,7 +147,7 @@ def _build_template_values(context: RunContext, tables: page.Tables) -> dict[str
 def _collect_sentence_rows(context: RunContext, documents: pd.DataFrame) -> page.Tables:
     lexicons = {}
     if "stance" in documents:
-        tone_lexicon = resolve_measure(context, "tone", None).find_lexicon(context)
+        tone_lexicon = resolve_measure(context, "tone").find_lexicon()
         lexicons = {"stance": None, "tone": tone_lexicon}
     if lexicon := load_index_lexicon(context):
         lexicons[document_rows.get_index_measure(context)] = lexicon
@@ -161,15 +158,18 @@ def _collect_sentence_rows(context: RunContext, documents: pd.DataFrame) -> page
 
 
 def _collect_topic_rows(context: RunContext, documents: pd.DataFrame) -> page.Tables:
-    read_pandas, models = context.warehouse.read_pandas, load_topic_models(context)
+    read_pandas = context.warehouse.read_pandas
+    models = load_topic_models(context)
     key = ["model_id", "topic"]
     labels = read_pandas(TOPIC_LABELS, [*key, "label"]).replace({"label": index_rows.LABEL_TITLES})
     topics = pd.concat(map(topic_rows.compute_topic_map, models)).merge(labels)
     typical = (
         list_typical_documents(context, 5).merge(topics[[*key, "scope"]]).astype({"date": str})
     )
-    chosen = context.get_summary(GRID_STAGE).model_dump()["chosen"]
-    curve = topic_rows.compute_grid_curve(read_pandas(GRID), read_pandas(GRID_NOISE), chosen)
+    selected_cells = context.get_summary(GRID_STAGE).model_dump()["chosen"]
+    curve = topic_rows.compute_grid_curve(
+        read_pandas(GRID), read_pandas(GRID_NOISE), selected_cells
+    )
     return {
         "map": topics.drop(columns="model_id"),
         "terms": pd.concat(map(topic_rows.list_relevant_terms, models)),
@@ -183,7 +183,7 @@ def _collect_topic_rows(context: RunContext, documents: pd.DataFrame) -> page.Ta
 
 def _collect_corpus_rows(context: RunContext, documents: pd.DataFrame) -> page.Tables:
     rejected = context.get_summary(INGEST_STAGE).rejected
-    revisions = context.warehouse.stream(INDEX_REVISIONS, INDEX_REVISIONS.names)
+    revisions = context.warehouse.stream_batches(INDEX_REVISIONS, INDEX_REVISIONS.names)
     return corpus_rows.list_frequent_terms(context, documents) | {
         "rejections": pd.DataFrame(
             [(reason.replace("_", " "), count) for reason, count in rejected.items()],

@@ -6,11 +6,14 @@ import pyarrow as pa
 from cbtext_spark.dtm.stage import DTM_STAGE
 from cbtext_spark.dtm.tables import POOLED
 from cbtext_spark.io.sql import run_query
-from cbtext_spark.measures.measure.stage import compute_zipf_rows
+from cbtext_spark.measures.lexical.stage import compute_zipf_rows
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.tokens.tables import TOKENS
 
-_PERIOD_YEARS, _CLOUD_WORDS, _BAR_COUNT, _ENTITY_COUNT = 5, 50, 15, 15
+_PERIOD_YEARS = 5
+_CLOUD_WORDS = 50
+_BAR_COUNT = 15
+_ENTITY_COUNT = 15
 # A term that leads in any of a bank's periods is listed in all of them, so sums of periods are exact.
 # The rows of `spectrum` have no term, and count terms by their frequency, for the Zipf fit.
 _TERM_QUERY = f"""
@@ -45,7 +48,7 @@ def list_frequent_terms(context: RunContext, documents: pd.DataFrame) -> dict[st
     periods = documents["year"] - documents["year"] % _PERIOD_YEARS
     rows = run_query(
         _TERM_QUERY,
-        tokens=context.warehouse.stream(TOKENS, ["doc_id", "tokens"]),
+        tokens=context.warehouse.stream_batches(TOKENS, ["doc_id", "tokens"]),
         documents=pa.table(documents[["doc_id", "bank"]].assign(period=periods)),
     )
     spectrum = rows.dropna(subset="terms").fillna({"bank": POOLED}).astype({"terms": int})

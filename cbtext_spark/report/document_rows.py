@@ -18,7 +18,9 @@ from cbtext_spark.sentiment.tables import MAIN_LEXICON
 from cbtext_spark.topics.tables import DOCUMENT_TOPICS, NO_TOPIC
 
 _MAX_NAME_CHARACTERS = 160
-_DOCUMENT_DIGITS, _THEME_DIGITS = 5, 3  # more would only enlarge the page
+# More decimal digits would only enlarge the page.
+_DOCUMENT_DIGITS = 5
+_THEME_DIGITS = 3
 
 
 def get_index_measure(context: RunContext) -> str:
@@ -66,6 +68,6 @@ def sum_topic_shares(context: RunContext, documents: pd.DataFrame) -> pd.DataFra
     """
     return run_query(
         sql,
-        shares=context.warehouse.stream(DOCUMENT_TOPICS, ["doc_id", "topic", "share"]),
+        shares=context.warehouse.stream_batches(DOCUMENT_TOPICS, ["doc_id", "topic", "share"]),
         documents=pa.table(documents[["doc_id", "bank", "kind", "year"]]),
     )

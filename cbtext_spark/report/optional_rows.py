@@ -8,8 +8,8 @@ from cbtext_spark.measures.classify.stage import CLASSIFY_STAGE
 from cbtext_spark.measures.classify.tables import CLASSIFIER_SCORES, DOCUMENT_CLASSES
 from cbtext_spark.measures.entities.stage import ENTITIES_STAGE
 from cbtext_spark.measures.entities.tables import ENTITY_COUNTS
-from cbtext_spark.measures.measure.stage import MEASURE_STAGE
-from cbtext_spark.measures.measure.tables import DOCUMENT_MEASURES
+from cbtext_spark.measures.lexical.stage import MEASURE_STAGE
+from cbtext_spark.measures.lexical.tables import DOCUMENT_MEASURES
 from cbtext_spark.regression.curve import build_curve_spec
 from cbtext_spark.regression.robustness import ROBUSTNESS_STAGE
 from cbtext_spark.regression.specifications import TITLES
@@ -40,33 +40,34 @@ def list_fresh_instances(context: RunContext, stage: Stage[Any]) -> list[Stage[A
 def list_missing_parts(context: RunContext) -> dict[str, str]:
     """Return each part that is absent or stale, with the command that computes it."""
     return {
-        part: f"cbtext {stage.command}"
+        part: f"cbtext {stage.command or stage.name}"
         for part, stage in _OPTIONAL_PARTS.items()
         if not list_fresh_instances(context, stage)
     }
 
 
 def collect_optional_rows(context: RunContext, documents: pd.DataFrame) -> Tables:
-    read, tables = context.warehouse.read_pandas, {}
+    read_pandas = context.warehouse.read_pandas
+    tables = {}
     years = documents[["doc_id", "bank", "year"]]
     if list_fresh_instances(context, REGRESS_STAGE):
         tables |= _collect_regression_rows(context, documents)
     if list_fresh_instances(context, ROBUSTNESS_STAGE):
-        variants = read(REGRESSION_ROBUSTNESS, REGRESSION_ROBUSTNESS.names)
+        variants = read_pandas(REGRESSION_ROBUSTNESS, REGRESSION_ROBUSTNESS.names)
         groups = variants.dropna(subset="estimate").groupby(["bank", "term"], sort=False)
         specs = [(bank, build_curve_spec(term, rows)) for (bank, term), rows in groups]
         tables |= {"curve": variants, "curve_specs": pd.DataFrame(specs, columns=["bank", "spec"])}
     if list_fresh_instances(context, MEASURE_STAGE):
         tables["readability"] = corpus_rows.average_readability_by_year(
-            read(DOCUMENT_MEASURES, ["doc_id", "flesch_kincaid"]), years
+            read_pandas(DOCUMENT_MEASURES, ["doc_id", "flesch_kincaid"]), years
         )
     if list_fresh_instances(context, ENTITIES_STAGE):
         tables["entities"] = corpus_rows.list_top_entities(
-            context.warehouse.stream(ENTITY_COUNTS, ENTITY_COUNTS.names)
+            context.warehouse.stream_batches(ENTITY_COUNTS, ENTITY_COUNTS.names)
         )
     if models := [stage.model for stage in list_fresh_instances(context, CLASSIFY_STAGE)]:
-        tables["classifiers"] = read(CLASSIFIER_SCORES, CLASSIFIER_SCORES.names)
-        classes = read(DOCUMENT_CLASSES, ["doc_id", "model", "net_score"])
+        tables["classifiers"] = read_pandas(CLASSIFIER_SCORES, CLASSIFIER_SCORES.names)
+        classes = read_pandas(DOCUMENT_CLASSES, ["doc_id", "model", "net_score"])
         tables["classes"] = corpus_rows.average_class_scores_by_year(
             classes[classes["model"].isin(models)], years
         )

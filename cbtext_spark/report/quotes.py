@@ -74,15 +74,18 @@ def _select_spans(
     rows = rows.assign(direction=np.sign(rows[measure]), month=rows["date"].astype(str).str[:7])
     rows = rows.sort_values(measure, key=abs, ascending=False, kind="stable")
     rows = rows.groupby(["bank", "month", "direction"]).head(_DOCUMENTS_PER_SIDE)
-    warehouse, span = context.warehouse, ["doc_id", "start", "end"]
+    warehouse = context.warehouse
+    span = ["doc_id", "start", "end"]
     sentences: Relation
     if lexicon is None:
         columns = _STANCE_COLUMNS
         stored = [*span, "stance", "stance_words", "weight"]
-        sentences = warehouse.stream(SENTENCES, stored, rows["doc_id"])
+        sentences = warehouse.stream_batches(SENTENCES, stored, rows["doc_id"])
     elif lexicon.name == MAIN_LEXICON and "stance" in documents:
         columns = "1 AS priority, '' AS words, positive - negative AS strength"
-        sentences = warehouse.stream(SENTENCES, [*span, "positive", "negative"], rows["doc_id"])
+        sentences = warehouse.stream_batches(
+            SENTENCES, [*span, "positive", "negative"], rows["doc_id"]
+        )
     else:  # `sentences` is stale, or lacks this lexicon's hits
         columns = "1 AS priority, '' AS words, strength"
         types = {"doc_id": "string", "start": "bigint", "end": "bigint", "strength": "double"}
@@ -110,7 +113,8 @@ def _score_sentences(lexicon: Lexicon, batch: pa.RecordBatch) -> Columns:
 def _list_counted_words(lexicon: Lexicon, sentences: pd.Series) -> list[str]:
     words = WordSequence(pa.array(sentences.tolist(), pa.string()))
     hits = lexicon.find_hits(words)
-    position, length = hits.position[~hits.masked], hits.length[~hits.masked]
+    position = hits.position[~hits.masked]
+    length = hits.length[~hits.masked]
     phrases = [""] * len(sentences)
     decoded = words.decode_phrases(position, length).to_pylist()
     for index, phrase in zip(words.get_document_indices(position), decoded, strict=True):

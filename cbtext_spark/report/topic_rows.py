@@ -37,7 +37,8 @@ def list_relevant_terms(model: TopicModel) -> pd.DataFrame:
 
     Relevance is ln(weight) - (1 - lambda) ln(overall weight).
     """
-    weights, overall = model.topics / model.totals, model.topics.sum(axis=1) / model.totals.sum()
+    weights = model.topics / model.totals
+    overall = model.topics.sum(axis=1) / model.totals.sum()
     is_shown = np.zeros(weights.shape, bool)
     for position in _RELEVANCE_STEPS:
         relevance = np.log(weights) - (1 - position) * np.log(overall)[:, None]
@@ -53,16 +54,16 @@ def list_relevant_terms(model: TopicModel) -> pd.DataFrame:
 
 
 def compute_grid_curve(
-    grid: pd.DataFrame, noise: pd.DataFrame, chosen: dict[str, Any]
+    grid: pd.DataFrame, noise: pd.DataFrame, selected_cell: dict[str, Any]
 ) -> pd.DataFrame:
     """Return mean scores over seeds at the selected priors.
 
     `threshold` is the best mean c_v less the seed noise, where that was measured.
     """
     cell = ["scope", "k", "alpha", "beta"]
-    selected_cells = pd.DataFrame([choice | {"scope": scope} for scope, choice in chosen.items()])[
-        cell
-    ]
+    selected_cells = pd.DataFrame(
+        [choice | {"scope": scope} for scope, choice in selected_cell.items()]
+    )[cell]
     means = (
         grid.astype({"perplexity": float})
         .groupby(cell, as_index=False)[["c_v", "perplexity"]]
@@ -81,7 +82,8 @@ def compute_grid_curve(
 
 def describe_choice(curve: pd.DataFrame, rule: str) -> str:
     """Return why K was selected, from one scope's rows of `compute_grid_curve`."""
-    k, best = curve["chosen_k"].iloc[0], curve.loc[curve["c_v"].idxmax()]
+    k = curve["chosen_k"].iloc[0]
+    best = curve.loc[curve["c_v"].idxmax()]
     if len(curve) == 1:
         return f"The model has {k} topics. No other number was tried."
     selected_c_v = curve.loc[curve["k"] == k, "c_v"].iloc[0]

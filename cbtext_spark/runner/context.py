@@ -2,23 +2,49 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 from pydantic import BaseModel
+from pyspark.sql import DataFrame
 
 from cbtext_spark.config.filters import ALL_DOCUMENTS, DocumentFilter
 from cbtext_spark.config.settings import Settings
 from cbtext_spark.runner.progress import ProgressReporter
-from cbtext_spark.runner.stage import DocumentBatch, Stage
+from cbtext_spark.spark.batches import Batches
 from cbtext_spark.warehouse.manifest import Manifest, StageRecord
 from cbtext_spark.warehouse.schema import Table
 from cbtext_spark.warehouse.storage import Rows
 from cbtext_spark.warehouse.transaction import Transaction
 from cbtext_spark.warehouse.warehouse import Warehouse
+
+
+class RecordedStage[SummaryT](Protocol):
+    """The part of a `Stage` that locates and parses its record."""
+
+    summary_type: type[SummaryT]
+
+    @property
+    def record_name(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class DocumentBatch:
+    """The documents to transform. `doc_ids` is None if they are the whole corpus."""
+
+    warehouse: Warehouse
+    doc_ids: Sequence[str] | None
+
+    def read_frame(self, table: Table) -> DataFrame:
+        """Return the rows of `table` that belong to these documents."""
+        return self.warehouse.read_frame(table, self.doc_ids)
+
+    def scan_table(self, table: Table, *columns: str) -> Batches:
+        """Return `columns` of these documents' rows of `table`, as Arrow batches."""
+        return self.warehouse.scan_table(table, columns, self.doc_ids)
 
 
 @dataclass
@@ -53,13 +79,13 @@ class RunContext:
     def manifest(self) -> Manifest:
         return self.warehouse.manifest
 
-    def get_record(self, stage: Stage[Any]) -> StageRecord:
+    def get_record(self, stage: RecordedStage[Any]) -> StageRecord:
         return self.manifest.stages[stage.record_name]
 
-    def get_summary[SummaryT: BaseModel](self, stage: Stage[SummaryT]) -> SummaryT:
+    def get_summary[SummaryT: BaseModel](self, stage: RecordedStage[SummaryT]) -> SummaryT:
         return stage.summary_type.model_validate(self.get_record(stage).summary)
 
-    def find_summary[SummaryT: BaseModel](self, stage: Stage[SummaryT]) -> SummaryT | None:
+    def find_summary[SummaryT: BaseModel](self, stage: RecordedStage[SummaryT]) -> SummaryT | None:
         """Return the summary of the last run of `stage`, or None if there is none."""
         record = self.manifest.stages.get(stage.record_name)
         return self.get_summary(stage) if record and record.summary else None
@@ -68,7 +94,7 @@ class RunContext:
         """Return the snapshot of the current documents."""
         return self.warehouse.read_snapshot(self.manifest.corpus_id)
 
-    def read_training_ids(self, stage: Stage[Any]) -> set[str]:
+    def read_training_ids(self, stage: RecordedStage[Any]) -> set[str]:
         """Return the documents that `stage` was fitted on, including those removed since."""
         snapshot = self.warehouse.read_snapshot(self.get_record(stage).training_snapshot_id)
         return set(snapshot["doc_id"])
@@ -89,31 +115,13 @@ class RunContext:
         self.manifest.corpus_id = self.warehouse.write_snapshot(documents)
         return self.manifest.corpus_id != previous_id
 
-    def request_refit(self, stages: Iterable[Stage[Any]] | None = None) -> None:
-        """Invalidate the state that `stages` and their dependencies learned from another corpus.
-
-        For None, invalidate that of all stages.
-        """
-        records = self.manifest.stages
-        if stages is not None:
-            names = {stage.record_name for stage in self._include_dependencies(stages)}
-            records = {name: record for name, record in records.items() if name in names}
-        for record in records.values():
-            if record.training_snapshot_id not in (None, self.manifest.corpus_id):
-                record.fit_key = ""
-
-    def _include_dependencies(self, stages: Iterable[Stage[Any]]) -> Iterator[Stage[Any]]:
-        for stage in stages:
-            yield stage
-            yield from self._include_dependencies(stage.get_dependencies(self))
-
     def overwrite_table(self, table: Table, rows: Rows) -> None:
         """Replace the rows of `table` with the running stage's `rows`."""
-        row_count = self.warehouse.overwrite(table, rows, self.execution.result_id)
+        row_count = self.warehouse.overwrite_table(table, rows, self.execution.result_id)
         self.execution.rows_written[table.name] = row_count
 
     def append_rows(self, table: Table, rows: Rows) -> None:
-        row_count = self.warehouse.append(table, rows, self.execution.result_id)
+        row_count = self.warehouse.append_rows(table, rows, self.execution.result_id)
         self.execution.rows_written[table.name] += row_count
 
     def overwrite_model_rows(self, table: Table, model: str, rows: Rows) -> None:
@@ -121,7 +129,7 @@ class RunContext:
         self.warehouse.retain_rows(table, (), model)
         self.append_rows(table, rows)
 
-    def count_processed_documents(self, stage: Stage[Any]) -> int:
+    def count_processed_documents(self, stage: RecordedStage[Any]) -> int:
         """Return the number of documents that `stage` processed in this command."""
         return self.executions.get(stage.record_name, StageExecution()).rows_in
 

@@ -4,6 +4,7 @@ A stage is fitted if its settings or its upstream state changed. It then transfo
 whose rows are missing or outdated, deletes the rows of documents that are gone, and aggregates.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -28,6 +29,24 @@ def refresh_stage(
         run_stage(context, stage, selection)
 
 
+def request_refit(context: RunContext, stages: Iterable[Stage[Any]] | None = None) -> None:
+    """Invalidate the state that `stages` and their dependencies learned from another corpus.
+
+    If `stages` is None, this applies to every stage.
+    """
+    records = context.manifest.stages
+    for name in records if stages is None else _list_record_names(context, stages) & records.keys():
+        if records[name].training_snapshot_id not in (None, context.manifest.corpus_id):
+            records[name].fit_key = ""
+
+
+def _list_record_names(context: RunContext, stages: Iterable[Stage[Any]]) -> set[str]:
+    names = set()
+    for stage in stages:
+        names |= {stage.record_name, *_list_record_names(context, stage.get_dependencies(context))}
+    return names
+
+
 def _is_covered(context: RunContext, stage: Stage[Any], selection: DocumentFilter) -> bool:
     record = context.get_record(stage)
     is_incremental = bool(stage.document_tables)
@@ -40,7 +59,8 @@ def run_stage(
     context: RunContext, stage: Stage[Any], selection: DocumentFilter = ALL_DOCUMENTS
 ) -> None:
     """Run `stage`, whose dependencies must be fresh, and save a checkpoint."""
-    manifest, version = context.manifest, freshness.compute_version(stage)
+    manifest = context.manifest
+    version = freshness.compute_version(stage)
     fit_key = freshness.compute_fit_key(context, stage)
     needs_fit = freshness.needs_fit(context, stage)
     if needs_fit and stage.state_tables and not context.allows_fit:
@@ -62,10 +82,12 @@ def run_stage(
             record.update_count += 1
         row_key = freshness.compute_row_key(context, stage, record.state_id, version)
         if record.row_key != row_key:
-            record.snapshot_id, record.selections = None, []
+            record.snapshot_id = None
+            record.selections = []
         if needs_fit and stage.fit_writes_documents:
             record.snapshot_id = manifest.corpus_id
-        record.row_key, record.version = row_key, version
+        record.row_key = row_key
+        record.version = version
         if stage.document_tables:
             _transform_documents(context, stage, record, selection)
         else:
@@ -74,7 +96,8 @@ def run_stage(
             record.summary = summary.model_dump(mode="json")
         if not stage.document_tables or needs_fit and stage.fit_writes_documents:
             context.execution.rows_in = context.execution.rows_in or len(context.read_corpus())
-        record.corpus_id, record.result_id = manifest.corpus_id, context.execution.result_id
+        record.corpus_id = manifest.corpus_id
+        record.result_id = context.execution.result_id
         manifest.stages[stage.record_name] = record
     context.save_checkpoint()
 
@@ -93,7 +116,8 @@ def _accept_external_changes(context: RunContext, stage: Stage[Any]) -> bool:
 
 def _fit_stage(context: RunContext, stage: Stage[Any], record: StageRecord, fit_key: str) -> None:
     summary = stage.fit(context)
-    record.fit_key, record.update_count = fit_key, 0
+    record.fit_key = fit_key
+    record.update_count = 0
     record.training_snapshot_id = context.manifest.corpus_id if stage.learns_from_corpus else None
     record.state_id = compute_digest(fit_key, record.training_snapshot_id)
     if summary is not None:
@@ -105,7 +129,8 @@ def _transform_documents(
     context: RunContext, stage: Stage[Any], record: StageRecord, selection: DocumentFilter
 ) -> None:
     """Make the stage's rows current for `selection` and for every earlier selection."""
-    warehouse, corpus = context.warehouse, context.read_corpus()
+    warehouse = context.warehouse
+    corpus = context.read_corpus()
     context.manifest.stages[stage.record_name] = record
     record.corpus_id = None
     previous = warehouse.read_snapshot(record.snapshot_id)
@@ -132,4 +157,5 @@ def _transform_documents(
             context.append_rows(table, rows)
         is_done[documents.index] = True
     context.execution.rows_in = len(pending)
-    record.snapshot_id, record.selections = warehouse.write_snapshot(corpus[is_done]), selections
+    record.snapshot_id = warehouse.write_snapshot(corpus[is_done])
+    record.selections = selections

@@ -66,7 +66,8 @@ def matches_record(context: RunContext, stage: Stage[Any]) -> bool:
     """
     if needs_fit(context, stage):
         return False
-    warehouse, record = context.warehouse, context.get_record(stage)
+    warehouse = context.warehouse
+    record = context.get_record(stage)
     return (
         record.row_key == compute_row_key(context, stage, record.state_id, record.version)
         and (not stage.follows_corpus or record.corpus_id == context.manifest.corpus_id)
@@ -107,4 +108,6 @@ def require_warehouse(context: RunContext) -> None:
 def require_fresh(context: RunContext, stage: Stage[Any]) -> None:
     require_warehouse(context)
     if (state := get_state(context, stage)) != "fresh":
-        raise UserError(f"The {stage.record_name} stage is {state}. Run: cbtext {stage.command}")
+        raise UserError(
+            f"The {stage.record_name} stage is {state}. Run: cbtext {stage.command or stage.name}"
+        )

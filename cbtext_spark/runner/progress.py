@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.markup import escape
 
 from cbtext_spark.errors import replace_control_characters
+from cbtext_spark.spark.jvm import get_active_context
 
 _LOG_INTERVAL_SECONDS = 30
 
@@ -23,11 +24,13 @@ def format_duration(seconds: float) -> str:
 class ProgressReporter:
     def __init__(self, quiet: bool = False) -> None:
         self._console = Console(stderr=True, quiet=quiet, highlight=False, soft_wrap=True)
-        self._name, self._step = "", ""
+        self._name = ""
+        self._step = ""
         self._completed_share = self._step_share = 0.0
         self._widest = (0, 0.0)  # the step's widest Spark stage so far: tasks, share finished
         self._seconds_left: float | None = None
-        self._step_started, self._seconds_expected = 0.0, 0.0
+        self._step_started = 0.0
+        self._seconds_expected = 0.0
 
     def print_message(self, message: str) -> None:
         self._console.print(escape(replace_control_characters(message)))
@@ -37,21 +40,19 @@ class ProgressReporter:
 
         If `seconds` is given, progress is elapsed time over `seconds`, for a step of one long task.
         """
-        self._completed_share, self._step_share, self._widest = (
-            self._completed_share + self._step_share,
-            share,
-            (0, 0.0),
-        )
-        self._step, self._step_started, self._seconds_expected = label, time.monotonic(), seconds
+        self._completed_share = self._completed_share + self._step_share
+        self._step_share = share
+        self._widest = (0, 0.0)
+        self._step = label
+        self._step_started = time.monotonic()
+        self._seconds_expected = seconds
 
     def set_progress(self, label: str, fraction: float, seconds_left: float | None = None) -> None:
         """Set the completed `fraction`, for a stage that measures its own progress."""
-        self._step, self._completed_share, self._step_share, self._seconds_left = (
-            label,
-            fraction,
-            0.0,
-            seconds_left,
-        )
+        self._step = label
+        self._completed_share = fraction
+        self._step_share = 0.0
+        self._seconds_left = seconds_left
 
     @contextmanager
     def track_stage(self, name: str) -> Iterator[None]:
@@ -85,20 +86,23 @@ class ProgressReporter:
 
     def _update_display(self, bar: bars.Progress, finished: threading.Event) -> None:
         task = bar.add_task(self._name, total=1.0, left="")
-        started = logged = time.monotonic()
-        fraction, end_time = 0.0, None
+        start_time = log_time = time.monotonic()
+        fraction = 0.0
+        end_time = None
         while not self._console.quiet and not finished.wait(0.5):
             now = time.monotonic()
-            reached = min(
+            new_fraction = min(
                 self._completed_share
                 + (self._step_share and self._step_share * self._measure_step_fraction()),
                 0.99,
             )
-            if reached > fraction:
-                end_time = now + (self._seconds_left or (now - started) * (1 - reached) / reached)
-            elif reached < fraction:  # the earlier progress was a preparatory Spark stage
+            if new_fraction > fraction:
+                end_time = now + (
+                    self._seconds_left or (now - start_time) * (1 - new_fraction) / new_fraction
+                )
+            elif new_fraction < fraction:  # the earlier progress was a preparatory Spark stage
                 end_time = None
-            fraction = reached
+            fraction = new_fraction
             remaining = (
                 f"about {format_duration(end_time - now)} left"
                 if end_time and end_time > now + 1
@@ -111,17 +115,15 @@ class ProgressReporter:
                 completed=fraction,
                 left=remaining,
             )
-            if bar.disable and now - logged > _LOG_INTERVAL_SECONDS:
+            if bar.disable and now - log_time > _LOG_INTERVAL_SECONDS:
                 self.print_message(f"{label} ({fraction:.0%}{remaining and ', '}{remaining})")
-                logged = now
+                log_time = now
 
 
 def _measure_widest_stage() -> tuple[int, float]:
     """Return the task count and completed fraction of the running Spark stage with the most tasks."""
-    from pyspark import SparkContext
-
     with suppress(Exception):  # the JVM has not started, or has stopped
-        tracker = SparkContext._active_spark_context.statusTracker()  # type: ignore[union-attr]
+        tracker = get_active_context().statusTracker()  # type: ignore[union-attr]
         stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
         widest = max(stages, key=lambda stage: stage.numTasks)
         return widest.numTasks, widest.numCompletedTasks / widest.numTasks

@@ -21,7 +21,8 @@ from cbtext_spark.warehouse.manifest import FORMAT_VERSION, RunLogEntry
 @contextmanager
 def log_stage(context: RunContext, stage: Stage[Any]) -> Iterator[None]:
     """Show the progress of `stage`, and log its result or its failure."""
-    started, start_time = dt.datetime.now(dt.UTC), time.monotonic()
+    started = dt.datetime.now(dt.UTC)
+    start_time = time.monotonic()
     execution = context.execution
 
     def build_entry(succeeded: bool) -> RunLogEntry:
@@ -59,5 +60,5 @@ def log_stage(context: RunContext, stage: Stage[Any]) -> Iterator[None]:
 def flush_run_log(context: RunContext) -> None:
     """Move the manifest's log entries to `runs`, so that a command appends one file."""
     if entries := context.manifest.unlogged_runs:
-        context.warehouse.append(RUNS, pd.DataFrame([e.model_dump() for e in entries]), None)
+        context.warehouse.append_rows(RUNS, pd.DataFrame([e.model_dump() for e in entries]), None)
         context.manifest.unlogged_runs = []

@@ -1,19 +1,13 @@
 """The contract between the runner and a stage."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
-from pyspark.sql import DataFrame
 
-from cbtext_spark.spark.batches import Batches
+from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.warehouse.schema import Table
 from cbtext_spark.warehouse.storage import Rows
-from cbtext_spark.warehouse.warehouse import Warehouse
-
-if TYPE_CHECKING:
-    from cbtext_spark.runner.context import RunContext
 
 TableRows = Iterator[tuple[Table, Rows]]
 
@@ -22,27 +16,12 @@ class EmptySummary(BaseModel):
     """The summary of a stage that reports nothing."""
 
 
-@dataclass(frozen=True)
-class DocumentBatch:
-    """The documents to transform. `doc_ids` is None if they are the whole corpus."""
-
-    warehouse: Warehouse
-    doc_ids: Sequence[str] | None
-
-    def read(self, table: Table) -> DataFrame:
-        """Return the rows of `table` that belong to these documents."""
-        return self.warehouse.read(table, self.doc_ids)
-
-    def scan(self, table: Table, *columns: str) -> Batches:
-        """Return their `columns` of `table` as Arrow batches, which cost less than a DataFrame."""
-        return self.warehouse.scan(table, columns, self.doc_ids)
-
-
 class Stage[SummaryT: BaseModel]:
     """One step of the pipeline. A subclass overrides any of `fit`, `transform` and `aggregate`.
 
     Attributes:
         name: The name in `status` and `runs`.
+        command: The `cbtext` command that makes it fresh, if that is not `name`.
         model: Distinguishes stages that share a name and tables, by the tables' `model` column.
         version: Increase it when the same state would give different rows.
         word_lists: The built-in data files that the rows depend on.
@@ -59,6 +38,7 @@ class Stage[SummaryT: BaseModel]:
     """
 
     name: str
+    command: str | None = None
     model: str | None = None
     version = 1
     word_lists: tuple[str, ...] = ()
@@ -75,11 +55,6 @@ class Stage[SummaryT: BaseModel]:
     @property
     def record_name(self) -> str:
         return self.name if self.model is None else f"{self.name}:{self.model}"
-
-    @property
-    def command(self) -> str:
-        """The `cbtext` command that makes this stage fresh."""
-        return self.name
 
     @property
     def tables(self) -> tuple[Table, ...]:

@@ -18,7 +18,8 @@ def adopt_migrated_records(context: RunContext, stages: Iterable[Stage[Any]]) ->
         record = context.manifest.stages.get(stage.record_name)
         if record is None or record.fit_key is not None:
             continue
-        record.fit_key, record.version = "", freshness.compute_version(stage)
+        record.fit_key = ""
+        record.version = freshness.compute_version(stage)
         try:
             record.fit_key = freshness.compute_fit_key(context, stage)
         except UserError:  # a file that the stored settings name is gone
@@ -36,7 +37,8 @@ def restore_snapshots(
 
     If `doc_ids` is None, the stage is stale, and transforms every document again.
     """
-    record, corpus = context.get_record(stage), context.read_corpus()
+    record = context.get_record(stage)
+    corpus = context.read_corpus()
 
     def write_subset(ids: Iterable[str]) -> str:
         return context.warehouse.write_snapshot(corpus[corpus["doc_id"].isin(set(ids))])

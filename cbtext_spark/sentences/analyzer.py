@@ -36,7 +36,8 @@ class StanceClassifier(NamedTuple):
     dovish_class: str
 
     def classify_sentences(self, sentences: list[str]) -> NDArray[np.int32]:
-        model, encoded = self.load_model(), pa.array(sentences, pa.string()).dictionary_encode()
+        model = self.load_model()
+        encoded = pa.array(sentences, pa.string()).dictionary_encode()
         values = {self.hawkish_class: 1, self.dovish_class: -1}
         signs = np.array([values.get(label, 0) for label in model.labels], np.int32)
         classes = model.predict_probabilities(encoded.dictionary).argmax(axis=1)
@@ -61,7 +62,8 @@ class SentenceAnalyzer:
     ) -> Analysis:
         words = WordSequence(texts, chunks)
         document, start, end = locate_sentences(texts, words.chunks, words.is_sentence_start)
-        count, sizes = len(document), np.bincount(document, minlength=len(texts))
+        count = len(document)
+        sizes = np.bincount(document, minlength=len(texts))
         decisions = stance_rules.find_decisions(words, self.rules["decision"])
         if self.classifier:
             strings = texts.to_pylist()
@@ -72,13 +74,16 @@ class SentenceAnalyzer:
             signals = stance_rules.find_signals(words, self.rules["stance"])
             stance, reasons = stance_rules.combine_evidence(signals, decisions, count)
 
-        decided, first = np.unique(document[decisions.sentence], return_index=True)
-        is_weighted = is_statement[decided] | (sizes[decided] <= _MAX_STATEMENT_SENTENCES)
+        decision_documents, first = np.unique(document[decisions.sentence], return_index=True)
+        is_weighted = is_statement[decision_documents] | (
+            sizes[decision_documents] <= _MAX_STATEMENT_SENTENCES
+        )
         weight = np.ones(count, np.int32)
-        weight[decisions.sentence[first[is_weighted]]] = sizes[decided[is_weighted]]
+        weight[decisions.sentence[first[is_weighted]]] = sizes[decision_documents[is_weighted]]
 
         hits = self.lexicon.find_hits(words)
-        hit_sentences, hit_weights = words.sentence[hits.position], hits.effective_weight
+        hit_sentences = words.sentence[hits.position]
+        hit_weights = hits.effective_weight
         positive, negative, net, magnitude = (
             np.bincount(hit_sentences, weights, count)
             for weights in (hit_weights > 0, hit_weights < 0, hit_weights, abs(hit_weights))
@@ -146,6 +151,7 @@ class SentenceAnalyzer:
 
 def _mark_sentences(words: WordSequence, lists: WordLists, count: int) -> NDArray[np.bool_]:
     """Return a matrix of `count` sentences by list: whether the sentence has one of its entries."""
-    matches, has_match = lists.find_all(words), np.zeros((count, len(lists.names)), bool)
+    matches = lists.find_all(words)
+    has_match = np.zeros((count, len(lists.names)), bool)
     has_match[words.sentence[matches.position], matches.entry] = True
     return has_match

@@ -50,7 +50,7 @@ class ListMatches:
     matches: Matches
     names: list[str]
 
-    def select(self, *names: str) -> Matches:
+    def select_lists(self, *names: str) -> Matches:
         return self.matches.take(np.isin(self.matches.entry, list(map(self.names.index, names))))
 
     def map_values(self, matches: Matches, values: Mapping[str, int]) -> NDArray[np.int64]:

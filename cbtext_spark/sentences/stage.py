@@ -16,8 +16,8 @@ from cbtext_spark.errors import UserError, suggest_name
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts, scan_chunked_texts
 from cbtext_spark.ingest.stage import INGEST_STAGE
 from cbtext_spark.measures.classify.stage import create_loader
-from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.stage import DocumentBatch, Stage, TableRows
+from cbtext_spark.runner.context import DocumentBatch, RunContext
+from cbtext_spark.runner.stage import Stage, TableRows
 from cbtext_spark.sentences.analyzer import SentenceAnalyzer, StanceClassifier
 from cbtext_spark.sentences.rules import RULES_FILE, WordLists, load_rules
 from cbtext_spark.sentences.tables import DOCUMENT_THEMES, SENTENCES
@@ -41,18 +41,20 @@ class SentencesStage(Stage[SentencesSummary]):
     document_tables = (SENTENCES, DOCUMENT_THEMES)
 
     def fingerprint_settings(self, context: RunContext) -> object:
-        settings, saved = context.settings, find_stance_classifier(context)
+        settings = context.settings
+        model_record = find_stance_classifier(context)
         return (
             fingerprint_settings(settings.sentences),
             fingerprint_settings(settings.sentiment, exclude=["lexicons"]),
-            saved and (saved.weights, saved.polar_classes),
+            model_record and (model_record.weights, model_record.polar_classes),
         )
 
     def transform(self, context: RunContext, batch: DocumentBatch) -> TableRows:
         analyzer = create_analyzer(context)
 
         def analyze_batch(texts: ChunkedTexts) -> list[pa.Table]:
-            doc_ids, is_statement = texts.rows["doc_id"], mark_statements(texts.rows)
+            doc_ids = texts.rows["doc_id"]
+            is_statement = mark_statements(texts.rows)
             analysis = analyzer.analyze_texts(texts.rows["clean_text"], is_statement, texts.chunks)
             return [
                 rows.append_column("doc_id", doc_ids.take(rows["document"])) for rows in analysis
@@ -89,9 +91,11 @@ def create_analyzer(
 ) -> SentenceAnalyzer:
     """Return the analyzer for the settings; by default, its classifier loads on the executors."""
     analyzer = load_rule_analyzer(context.settings)
-    if not (saved := find_stance_classifier(context)):
+    if not (model_record := find_stance_classifier(context)):
         return analyzer
-    classifier = StanceClassifier(create_model_loader(context, saved), *saved.polar_classes)
+    classifier = StanceClassifier(
+        create_model_loader(context, model_record), *model_record.polar_classes
+    )
     return replace(analyzer, classifier=classifier)
 
 

@@ -15,7 +15,9 @@ from cbtext_spark.text.words import Indices, Matches, WordSequence
 _SUBJECT_SIGNS = {"subjects": 2, "activity": 1, "hawkish": 3, "reversed_subjects": -2, "dovish": -3}
 _ACTION_SIGNS = {"increases": 1, "decreases": -1, "holds": 0}
 # Distances in words.
-_MAX_DIRECTION_DISTANCE, _MAX_MODIFIER_DISTANCE, _MAX_NEGATOR_DISTANCE = 14, 3, 4
+_MAX_DIRECTION_DISTANCE = 14
+_MAX_MODIFIER_DISTANCE = 3
+_MAX_NEGATOR_DISTANCE = 4
 _MAX_ACTION_DISTANCE = 14
 _NO_MATCH = 10**9
 
@@ -31,8 +33,8 @@ class Evidence(NamedTuple):
 def find_signals(words: WordSequence, lists: WordLists) -> Evidence:
     """Pair each subject with the nearest direction in its clause, and return the signed pairs."""
     matches = lists.find_longest(words)
-    subjects = matches.select(*_SUBJECT_SIGNS, "other_subjects")
-    directions = matches.select("up", "down")
+    subjects = matches.select_lists(*_SUBJECT_SIGNS, "other_subjects")
+    directions = matches.select_lists("up", "down")
     nearest, distance = _find_nearest(words, matches, subjects, directions)
     is_standalone = matches.map_values(subjects, {"hawkish": 1, "dovish": 1}) > 0
     limit = np.where(is_standalone, _MAX_MODIFIER_DISTANCE, _MAX_DIRECTION_DISTANCE)
@@ -44,14 +46,18 @@ def find_signals(words: WordSequence, lists: WordLists) -> Evidence:
 
     signs = matches.map_values(subjects, _SUBJECT_SIGNS)
     is_counted = (is_paired | is_standalone) & (signs != 0)
-    general = words.sentence[matches.select("generalities").position]
-    is_counted &= ~np.isin(words.sentence[subjects.position], general)
-    subjects, signs, is_paired = subjects.take(is_counted), signs[is_counted], is_paired[is_counted]
+    general_sentences = words.sentence[matches.select_lists("generalities").position]
+    is_counted &= ~np.isin(words.sentence[subjects.position], general_sentences)
+    subjects = subjects.take(is_counted)
+    signs = signs[is_counted]
+    is_paired = is_paired[is_counted]
     paired = directions.take(nearest[is_counted][is_paired])
     signs[is_paired] *= matches.map_values(paired, {"up": 1, "down": -1})
-    anchors, lengths = subjects.position.copy(), np.zeros_like(subjects.length)
-    anchors[is_paired], lengths[is_paired] = paired.position, paired.length
-    negator_distance = _measure_from_previous(words, matches.select("negators"), anchors)
+    anchors = subjects.position.copy()
+    lengths = np.zeros_like(subjects.length)
+    anchors[is_paired] = paired.position
+    lengths[is_paired] = paired.length
+    negator_distance = _measure_from_previous(words, matches.select_lists("negators"), anchors)
     is_negated = negator_distance <= _MAX_NEGATOR_DISTANCE
     signs[is_negated] *= -1
     description = pc.binary_join_element_wise(
@@ -67,10 +73,11 @@ def find_signals(words: WordSequence, lists: WordLists) -> Evidence:
 def find_decisions(words: WordSequence, lists: WordLists) -> Evidence:
     """Return the first action of each sentence that announces a decision on a policy rate."""
     matches = lists.find_longest(words)
-    actions, instruments = matches.select(*_ACTION_SIGNS), matches.select("instruments")
+    actions = matches.select_lists(*_ACTION_SIGNS)
+    instruments = matches.select_lists("instruments")
 
     def measure_from(name: str) -> Indices:
-        return _measure_from_previous(words, matches.select(name), actions.position)
+        return _measure_from_previous(words, matches.select_lists(name), actions.position)
 
     actions = actions.take(
         (measure_from("announcements") <= _MAX_ACTION_DISTANCE)
@@ -113,7 +120,7 @@ def _find_nearest(
 
     ends_clause = to_bool_array(pc.match_substring_regex(words.chunks.distinct, "[;:]$"))
     is_start = words.is_sentence_start | np.roll(ends_clause[words.chunks.rows.values], 1)
-    is_start[words.chunk[matches.select("clause_starts").position]] = True
+    is_start[words.chunk[matches.select_lists("clause_starts").position]] = True
     clause_starts = np.flatnonzero(is_start)
     clause, direction_clause = (
         np.searchsorted(clause_starts, words.chunk[located.position], "right")
@@ -125,7 +132,8 @@ def _find_nearest(
     before = subjects.position - (directions.position + directions.length)[candidates]
     distances = np.maximum(after, before) + 1
     distances[direction_clause[candidates] != clause] = _NO_MATCH
-    best, columns = distances.argmin(axis=0), np.arange(len(clause))
+    best = distances.argmin(axis=0)
+    columns = np.arange(len(clause))
     return candidates[best, columns], distances[best, columns]
 
 

@@ -22,7 +22,8 @@ def list_hits(
     doc_ids: pa.StringArray, words: WordSequence, lexicon: Lexicon, sentences: NDArray | None = None
 ) -> Columns:
     """Return `HIT_COLUMNS` for each hit, or for those in `sentences`, which then make the score."""
-    hits, word_counts = lexicon.find_hits(words), words.documents.lengths
+    hits = lexicon.find_hits(words)
+    word_counts = words.documents.lengths
     if sentences is not None:
         is_selected = np.isin(words.sentence, sentences)
         hits = Hits._make(column[is_selected[hits.position]] for column in hits)

@@ -69,8 +69,8 @@ def _load_masks(settings: SentimentSettings) -> list[str]:
 
 def list_lexicon_names(settings: SentimentSettings) -> list[str]:
     names = [MAIN_LEXICON, *(Path(source).stem for source in settings.lexicons)]
-    for name in {name for name in names if names.count(name) > 1}:
-        raise UserError(f"Two lexicons would be named '{name}'. Rename one's file.")
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise UserError(f"Two lexicons would be named '{repeated[0]}'. Rename one's file.")
     return names
 
 

@@ -16,7 +16,8 @@ def score_documents(
     """Yield the rows of `document_sentiment` for each lexicon."""
     for lexicon in lexicons:
         hits = lexicon.find_hits(words)
-        documents, hit_weights = words.get_document_indices(hits.position), hits.effective_weight
+        documents = words.get_document_indices(hits.position)
+        hit_weights = hits.effective_weight
         positive, negative, net = (
             np.bincount(documents, weights, len(doc_ids))
             for weights in (hit_weights > 0, hit_weights < 0, hit_weights)

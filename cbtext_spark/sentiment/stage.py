@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from cbtext_spark.config.loading import fingerprint_settings
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts, scan_chunked_texts
 from cbtext_spark.ingest.stage import INGEST_STAGE
-from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.stage import DocumentBatch, EmptySummary, Stage, TableRows
+from cbtext_spark.runner.context import DocumentBatch, RunContext
+from cbtext_spark.runner.stage import EmptySummary, Stage, TableRows
 from cbtext_spark.sentiment.lexicons import load_lexicons
 from cbtext_spark.sentiment.scores import score_documents
 from cbtext_spark.sentiment.tables import DOCUMENT_SENTIMENT

@@ -29,18 +29,22 @@ def load_user_lexicon(path: Path, negation_window: int) -> Lexicon:
     if category.isin(_MODIFIERS).any():
         entries = _build_modifier_pairs(rows["word"], category)
     else:
-        given_weights, sign = parse_numbers(rows["weight"], path), category.map(_SIGNS)
+        stated_weights = parse_numbers(rows["weight"], path)
+        sign = category.map(_SIGNS)
         for side in ("positive", "negative"):  # a column for each side, which marks its words
             sign = sign.mask(rows[side].notna() & ~rows[side].isin(["0", "0.0"]), _SIGNS[side])
-        weights = (given_weights.abs() * sign).fillna(given_weights).fillna(sign)
+        weights = (stated_weights.abs() * sign).fillna(stated_weights).fillna(sign)
         if weights.isna().all():
             if category.nunique() > 1:
                 raise UserError(
                     f"{path} has several categories, but no positive or negative one. Add a `weight` column."
                 )
             weights[:] = 1.0
-        for word in rows["word"][weights.isna() & given_weights.notna().any() & (category == "")]:
-            raise UserError(f"{path}: '{word}' has no weight. Give it one, or delete its row.")
+        unweighted = rows["word"][weights.isna() & (category == "")].tolist()
+        if unweighted and stated_weights.notna().any():
+            raise UserError(
+                f"{path}: '{unweighted[0]}' has no weight. Give it one, or delete its row."
+            )
         entries = dict(
             zip(rows["word"][weights.fillna(0) != 0], weights[weights.fillna(0) != 0], strict=True)
         )

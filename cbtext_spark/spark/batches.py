@@ -1,45 +1,65 @@
-"""Arrow batches in an RDD. Successive maps run in one Python worker, and the JVM parses no row."""
+"""The one way to map over the corpus: an RDD of Arrow batches, whose maps share a Python worker."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from pyspark import RDD, SparkContext, StorageLevel
-from pyspark.serializers import NoOpSerializer
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from cbtext_spark.spark.arrow import Columns
 from cbtext_spark.spark.session import DOCUMENTS_PER_BATCH, apply_temporary_conf
+from cbtext_spark.text.chunks import hash_strings
 
 type Batches = RDD[pa.RecordBatch]
 _MAX_BUFFERED_ROWS = 3_000_000
+_FRAGMENT_BYTES = 32 << 10  # Spark batches fragments by count, so each must be small
 
 
 def to_batches(frame: DataFrame, batch_rows: int = DOCUMENTS_PER_BATCH) -> Batches:
-    schema, spark = to_arrow_schema(frame.schema), frame.sparkSession
+    """Return the rows of `frame`. Each batch passes through Spark as one binary value."""
+    schema = to_arrow_schema(frame.schema)
+
+    def serialize_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            yield pa.record_batch({"message": [batch.cast(schema).serialize().to_pybytes()]})
+
     conf = {"spark.sql.execution.arrow.maxRecordsPerBatch": str(batch_rows)}
-    with apply_temporary_conf(spark, conf, overwrite=True):
-        java_messages = frame._jdf.toArrowBatchRdd().toJavaRDD()
-    messages: RDD[bytes] = RDD(java_messages, spark.sparkContext, NoOpSerializer())
-    return messages.map(lambda message: pa.ipc.read_record_batch(pa.py_buffer(message), schema))
+    with apply_temporary_conf(frame.sparkSession, conf, overwrite=True):
+        messages = frame.mapInArrow(serialize_batches, "message binary").rdd
+    return messages.map(lambda row: pa.ipc.read_record_batch(pa.py_buffer(row.message), schema))
 
 
 def to_frame(spark: SparkSession, parts: RDD[Columns], schema: pa.Schema) -> DataFrame:
     """Return the columns of `schema` in `parts`, which are batches, tables or dictionaries."""
 
-    def serialize_part(part: Columns) -> Iterator[bytes]:
-        return (batch.serialize().to_pybytes() for batch in to_table(part, schema).to_batches())
+    def split_part(part: Columns) -> Iterator[tuple[bytes, bool]]:
+        for batch in to_table(part, schema).to_batches():
+            message = batch.serialize().to_pybytes()
+            for start in range(0, len(message), _FRAGMENT_BYTES):
+                end = start + _FRAGMENT_BYTES
+                yield message[start:end], end >= len(message)
 
-    messages: Any = parts.flatMap(serialize_part)
-    messages._bypass_serializer = True
-    jvm: Any = spark._jvm
-    struct = spark._jsparkSession.parseDataType(from_arrow_schema(schema).json())
-    convert = jvm.org.apache.spark.sql.api.r.SQLUtils.toDataFrame
-    return DataFrame(convert(messages._jrdd, struct, spark._jsparkSession), spark)
+    def join_fragments(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        fragments = []
+        for row in chain.from_iterable(batch.to_pylist() for batch in batches):
+            fragments.append(row["fragment"])
+            if row["is_last"]:
+                yield pa.ipc.read_record_batch(pa.py_buffer(b"".join(fragments)), schema)
+                fragments = []
+
+    ddl = "fragment binary, is_last boolean"
+    frame = spark.createDataFrame(parts.flatMap(split_part), ddl, verifySchema=False)
+    return frame.mapInArrow(join_fragments, from_arrow_schema(schema))
+
+
+def collect_arrow(frame: DataFrame) -> pa.Table:
+    batches = to_batches(frame).collect()
+    return pa.Table.from_batches(batches, to_arrow_schema(frame.schema)).combine_chunks()
 
 
 def to_table(part: Columns, schema: pa.Schema) -> pa.Table:
@@ -66,9 +86,12 @@ def distribute_items[T](context: SparkContext, items: list[T], task_count: int) 
     return context.parallelize(groups, task_count).flatMap(iter)
 
 
-def shuffle_rows(parts: RDD[pa.Table], hash_rows: Callable[[pa.Table], NDArray]) -> RDD[pa.Table]:
+def shuffle_rows(
+    parts: RDD[pa.Table], hash_rows: Callable[[pa.Table], NDArray], partition_count: int = 0
+) -> RDD[pa.Table]:
     """Return one table for each nonempty partition; rows with equal hashes are in the same one."""
-    partition_count = parts.getNumPartitions()
+    is_one_partition = max(partition_count, parts.getNumPartitions()) <= 1
+    partition_count = partition_count or parts.getNumPartitions()
 
     def split_part(part: pa.Table) -> Iterator[tuple[int, pa.Table]]:
         partitions = hash_rows(part) % partition_count
@@ -79,9 +102,13 @@ def shuffle_rows(parts: RDD[pa.Table], hash_rows: Callable[[pa.Table], NDArray])
         nonempty = list(filter(len, tables))
         return [pa.concat_tables(nonempty).combine_chunks()] if nonempty else []
 
-    if partition_count > 1:
+    if not is_one_partition:
         parts = parts.flatMap(split_part).partitionBy(partition_count, int).values()
     return parts.mapPartitions(concatenate_parts)
+
+
+def hash_doc_ids(rows: pa.Table) -> NDArray:
+    return hash_strings(rows["doc_id"])
 
 
 def sum_by_key(

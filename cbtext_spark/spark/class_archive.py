@@ -36,14 +36,14 @@ def build_archive() -> Path | None:
     if not path.exists() and os.access(path.parent.parent, os.W_OK):
         path.parent.mkdir(exist_ok=True)
         with TemporaryDirectory(dir=path.parent) as directory:
-            written = Path(directory, path.name)
+            temporary_path = Path(directory, path.name)
             command = [sys.executable, "-m", "cbtext_spark", "demo", "--warehouse", "warehouse"]
-            environment = os.environ | {VARIABLE: str(written)}
+            environment = os.environ | {VARIABLE: str(temporary_path)}
             process = subprocess.run(command, cwd=directory, env=environment, capture_output=True)
-            if process.returncode == 0 and written.exists():
+            if process.returncode == 0 and temporary_path.exists():
                 for outdated in path.parent.glob(f"{path.name.partition('-')[0]}-*.jsa"):
                     outdated.unlink()
-                written.replace(path)
+                temporary_path.replace(path)
     return path if path.exists() else None
 
 

@@ -25,7 +25,8 @@ exec "$home/bin/{executable}" "$@"
 
 def add_interpreter(archive: TarFile) -> None:
     """Add `bin/python`, the standard library, and the shared libraries that they link to."""
-    executable, library = Path(sys.executable).resolve(), Path(sysconfig.get_path("stdlib"))
+    executable = Path(sys.executable).resolve()
+    library = Path(sysconfig.get_path("stdlib"))
     name = f"python{sysconfig.get_python_version()}"
 
     def select_member(member: TarInfo) -> TarInfo | None:
@@ -38,7 +39,8 @@ def add_interpreter(archive: TarFile) -> None:
         archive.add(path, f"lib/{soname}")
     script = _LAUNCHER.format(packages=PACKAGES_DIRECTORY, executable=name).encode()
     launcher = TarInfo("bin/python")
-    launcher.size, launcher.mode = len(script), 0o755
+    launcher.size = len(script)
+    launcher.mode = 0o755
     archive.addfile(launcher, io.BytesIO(script))
 
 

@@ -51,7 +51,8 @@ def get_jar_path(coordinate: str) -> Path:
 
 def get_spark_home() -> Path:
     spec = find_spec("pyspark")
-    assert spec and spec.origin
+    assert spec
+    assert spec.origin
     return Path(spec.origin).parent
 
 

@@ -14,7 +14,8 @@ from pyspark import RDD, SparkContext
 from cbtext_spark.spark.batches import Batches, distribute_items
 from cbtext_spark.spark.session import DOCUMENTS_PER_BATCH
 
-_TASK_BYTES, _MIN_TASK_BYTES = 256 << 20, 2 << 20  # uncompressed
+_TASK_BYTES = 256 << 20  # uncompressed
+_MIN_TASK_BYTES = 2 << 20
 _LARGE_COLUMNS = {"text", "clean_text", "tokens", "term_ids", "content", "user_columns"}
 
 
@@ -42,7 +43,8 @@ def scan_parquet(
     def read_group(group: _RowGroup) -> Iterator[pa.RecordBatch]:
         return read_parquet_batches(group.path, schema, ids, [group.number])
 
-    size, core_count = sum(group.size for group in groups), context.defaultParallelism
+    size = sum(group.size for group in groups)
+    core_count = context.defaultParallelism
     task_count = min(core_count * -(-size // (core_count * _TASK_BYTES)), size // _MIN_TASK_BYTES)
     # Dealt in turn by size, so that the tasks take equally long.
     groups.sort(key=lambda group: -group.size)
@@ -108,7 +110,8 @@ def write_parquet(tables: RDD[pa.Table], directory: str) -> dict[str, int]:
     """
 
     def write_partition(parts: Iterable[pa.Table]) -> Iterator[tuple[str, int]]:
-        path, writer = Path(directory, f"part-00000-{uuid.uuid4()}.snappy.parquet"), None
+        path = Path(directory, f"part-00000-{uuid.uuid4()}.snappy.parquet")
+        writer = None
         for table in filter(len, parts):
             if writer is None:
                 path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,14 +11,13 @@ from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from threading import Thread
-from typing import Any
 
 import psutil
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
 from cbtext_spark.errors import UserError
-from cbtext_spark.spark import class_archive, jars
+from cbtext_spark.spark import class_archive, jars, jvm
 from cbtext_spark.spark.java import find_java_home
 from cbtext_spark.spark.versions import find_release
 
@@ -43,17 +42,16 @@ _WORKING_CONF = {
     "spark.sql.files.openCostInBytes": "1m",
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000",
     "spark.databricks.delta.snapshotPartitions": "1",
-    "spark.databricks.delta.stats.collect": "false",
     "spark.databricks.delta.stats.skipping": "false",
     "spark.databricks.delta.properties.defaults.enableDeletionVectors": "false",
 }
 
 
 def get_session(jar_coordinates: Sequence[str]) -> SparkSession:
-    if SparkContext._active_spark_context is not None:
+    if jvm.get_active_context() is not None:
         return SparkSession.builder.getOrCreate()
     if "PYSPARK_GATEWAY_PORT" in os.environ:
-        SparkContext._ensure_initialized()  # so that SparkConf sees what spark-submit was given
+        jvm.connect_gateway()
         conf = SparkConf()
     else:
         conf = _build_local_conf(jar_coordinates)
@@ -132,7 +130,7 @@ def apply_temporary_conf(
 
 def has_session() -> bool:
     """Return whether a session is running, or spark-submit has configured one."""
-    return SparkContext._active_spark_context is not None or "PYSPARK_GATEWAY_PORT" in os.environ
+    return jvm.get_active_context() is not None or "PYSPARK_GATEWAY_PORT" in os.environ
 
 
 def is_local(spark: SparkSession) -> bool:
@@ -145,15 +143,10 @@ def is_own_context(context: SparkContext) -> bool:
     return context.getConf().get("spark.python.daemon.module", "") == _DAEMON_MODULE
 
 
-def has_class(spark: SparkSession, name: str) -> bool:
-    loader = spark._jvm.Thread.currentThread().getContextClassLoader()  # type: ignore[union-attr]
-    return loader.getResource(f"{name.replace('.', '/')}.class") is not None
-
-
 def validate_session(spark: SparkSession) -> None:
     """Raise `UserError` unless `spark` has a supported version and Delta's jars."""
     find_release(spark.version)
-    if not has_class(spark, "io.delta.tables.DeltaTable"):
+    if not jvm.has_class(spark, "io.delta.tables.DeltaTable"):
         raise UserError(
             "This Spark session lacks the Delta jars. Start it with "
             "cbtext_spark.start_session(), or pass --jars $(cbtext doctor --jars)."
@@ -163,12 +156,12 @@ def validate_session(spark: SparkSession) -> None:
 def stop_jvm() -> None:
     """Terminate the JVM that this process started, and its workers, without waiting for tasks."""
     # Found as children, since pyspark has no handle on a JVM that is still starting.
-    children, descendants = psutil.Process().children(), psutil.Process().children(recursive=True)
+    children = psutil.Process().children()
+    descendants = psutil.Process().children(recursive=True)
     if not children:
         return
-    if context := SparkContext._active_spark_context:
-        server: Any = context._accumulatorServer
-        server.handle_error = lambda *_: None  # the JVM is about to close the connection
+    if context := jvm.get_active_context():
+        jvm.silence_accumulator_server(context)
     logging.disable()  # Py4J logs each Java object that it can no longer release
     for child in children:
         with suppress(psutil.NoSuchProcess):
@@ -199,7 +192,8 @@ def compute_heap_size() -> str:
 
 def _build_local_conf(jar_coordinates: Sequence[str]) -> SparkConf:
     # Fetched first, with the user's own Java, which trusts their network's certificates.
-    jar_paths, java_home = jars.resolve_jars(jar_coordinates), find_java_home()
+    jar_paths = jars.resolve_jars(jar_coordinates)
+    java_home = find_java_home()
     os.environ["JAVA_HOME"] = str(java_home)
     os.environ["SPARK_HOME"] = str(jars.get_spark_home())  # the jars fit this Spark and no other
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")

@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pyspark import SparkContext, SparkFiles
 
+from cbtext_spark.spark.jvm import release_broadcast_value
+
 
 class SharedArrays:
     def __init__(self, context: SparkContext, arrays: Sequence[NDArray]) -> None:
-        self._name, self._count = f"cbtext-{uuid.uuid4().hex}", len(arrays)
+        self._name = f"cbtext-{uuid.uuid4().hex}"
+        self._count = len(arrays)
         self._broadcast = context.broadcast(list(arrays))
 
     def load_arrays(self) -> list[NDArray]:
@@ -26,12 +29,12 @@ class SharedArrays:
             if not (marker := directory / "complete").exists():
                 for path, array in zip(paths, self._broadcast.value, strict=True):
                     np.save(path, array)
-                del self._broadcast._value  # which pyspark would keep in this worker
+                release_broadcast_value(self._broadcast)
                 marker.touch()
         # Copy-on-write, since numba would compile again for read-only arrays.
         return [np.asarray(np.load(path, mmap_mode="c")) for path in paths]
 
-    def destroy(self) -> None:
+    def release_memory(self) -> None:
         """Free the broadcast, and the files in local mode; Spark deletes an executor's on exit."""
         self._broadcast.destroy()
         shutil.rmtree(self._get_directory(), ignore_errors=True)

@@ -64,7 +64,8 @@ def find_release(version: str | None = None) -> SparkRelease:
     import pyspark
 
     version = version or pyspark.__version__
-    major_minor, patch = version.split(".")[:2], version.partition("-")[0].split(".")[2:3]
+    major_minor = version.split(".")[:2]
+    patch = version.partition("-")[0].split(".")[2:3]
     has_own_delta = "DATABRICKS_RUNTIME_VERSION" in os.environ
     for release in RELEASES:
         is_too_old = patch and patch[0].isdigit() and int(patch[0]) < release.min_patch

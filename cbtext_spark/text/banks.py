@@ -35,7 +35,8 @@ _ISSUER = re.compile(
     r"|\b(?:[Ww]e|[Mm]y colleagues|[Oo]ur (?:work|role|mandate)) (?:here )?at (?:the )?([A-Z].{2,40})"
 )
 _GENERIC_NAMES = ("central bank", "national bank", "reserve bank", "monetary authority")
-_MAX_NAME_WORDS, _MIN_DOMINANT_MENTIONS = 10, 3
+_MAX_NAME_WORDS = 10
+_MIN_DOMINANT_MENTIONS = 3
 
 
 def _normalize_key(name: str) -> str:
@@ -82,10 +83,8 @@ class BankRegistry:
         return self._all_names.get(_normalize_key(name))
 
     def find_by_name_or_country(self, name: str) -> str | None:
-        key, key_without_parentheses = (
-            _normalize_key(name),
-            _normalize_key(re.sub(r"\s*\([^)]*\)", "", name)),
-        )
+        key = _normalize_key(name)
+        key_without_parentheses = _normalize_key(re.sub(r"\s*\([^)]*\)", "", name))
         return (
             self._all_names.get(key)
             or self._countries.get(key)

@@ -8,7 +8,8 @@ from typing import Literal
 from cbtext_spark.errors import UserError
 
 Order = Literal["day_first", "month_first"]
-EARLIEST_YEAR, LATEST_YEAR = 1900, 2099
+EARLIEST_YEAR = 1900
+LATEST_YEAR = 2099
 _CENTURY_PIVOT = 50  # a two-digit year under this is in the 2000s
 _MONTHS = """january february march april may june july august september october november
 december""".split()
@@ -103,7 +104,8 @@ def infer_date_order(cells: Iterable[str], fallback: Order | None = None) -> Ord
     if len(evidence) == 1:
         return next(iter(evidence))
     if evidence and not fallback:
-        day_first, month_first = evidence["day_first"], evidence["month_first"]
+        day_first = evidence["day_first"]
+        month_first = evidence["month_first"]
         raise DateError(
             f"the dates mix day first ({day_first}) and month first ({month_first}). "
             f"Correct them, or {_ORDER_HINT}, to reject the others"

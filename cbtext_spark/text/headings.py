@@ -10,7 +10,9 @@ from cbtext_spark.text.dates import find_date_end
 from cbtext_spark.text.lemmas import load_common_words
 
 OPENING_CHARACTERS = 3000
-_MAX_LINES, _MAX_TITLE_CHARACTERS, _MAX_BYLINE_CHARACTERS = 18, 400, 700
+_MAX_LINES = 18
+_MAX_TITLE_CHARACTERS = 400
+_MAX_BYLINE_CHARACTERS = 700
 
 _WORD = r"(?:[^\W\d_a-zß-ÿ][\w'’.-]*|(?:d['’]|a[bl]-)\w+)"
 _NAME = rf"{_WORD}(?: (?:(?:de|da|del|dos|la|van|von|der|den|af|na|bin|binti|y) )*{_WORD}){{0,5}}"
@@ -169,7 +171,8 @@ def parse_heading(text: str) -> Heading:
     start = _find_byline_start(opening)
     if start is None:
         return Heading(_take_short_lines(lines))
-    title_lines, rest = opening[:start].splitlines(), opening[start:]
+    title_lines = opening[:start].splitlines()
+    rest = opening[start:]
     if title_lines and (":" in title_lines[0] or re.match(_HONORIFIC, title_lines[0])):
         title_lines = [" ".join(title_lines)]
     end = _find_byline_end(rest)
@@ -209,15 +212,15 @@ def _find_byline_end(text: str) -> int:
 
 
 def _take_short_lines(lines: list[str]) -> list[str]:
-    taken = []
+    short_lines = []
     for line in lines[:_MAX_LINES]:
         is_byline = len(line) < 500 and re.match(r"(?i)[\w ()-]{0,40}\bby (?-i:[A-Z])", line)
         # A long title, or the name of an event, is like prose, but has no full stop or pronoun.
-        is_body = is_prose(line) and (len(taken) > 5 or _BODY_MARK.search(line))
+        is_body = is_prose(line) and (len(short_lines) > 5 or _BODY_MARK.search(line))
         if _END_OF_HEADING.match(line) or not is_byline and (len(line) > 250 or is_body):
             break
-        taken.append(line)
-    return taken
+        short_lines.append(line)
+    return short_lines
 
 
 def extract_speaker(lines: list[str]) -> str | None:

@@ -6,7 +6,8 @@ import py3langid
 
 _MIN_CLASSIFIED_CHARACTERS = 80  # an identifier is unreliable on less
 _SAMPLE_COUNT = 8
-_SHORT_SAMPLE_LENGTH, _LONG_SAMPLE_LENGTH = 40, 300
+_SHORT_SAMPLE_LENGTH = 40
+_LONG_SAMPLE_LENGTH = 300
 _NOISE = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd\ue000-\uf8ff$&*+<>@\\^|~]|\d(?=[A-Z])|\(cid:")
 
 

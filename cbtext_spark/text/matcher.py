@@ -37,7 +37,8 @@ class Lexicon:
         """Return the hits by position; a longer entry takes precedence, then one without a prefix."""
         trie, weights, mask_trie = self._compiled
         position, length, entry = words.find_phrases(trie).select_longest(len(words.codes))
-        weight, masked = weights[entry], np.zeros(len(words.codes), bool)
+        weight = weights[entry]
+        masked = np.zeros(len(words.codes), bool)
         masks = words.find_phrases(mask_trie)
         masked[list_slice_indices(masks.position, masks.length)] = True
         negated = np.zeros(len(position), bool)

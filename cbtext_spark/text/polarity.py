@@ -33,16 +33,19 @@ def measure_polarity(
     """
     words = split_words(chunks.distinct, _SEPARATOR)
     strings = words.distinct.to_pandas()
-    entry, size = lexicon.index.get_indexer(strings), pc.utf8_length(words.distinct).to_numpy()
+    entry = lexicon.index.get_indexer(strings)
+    size = pc.utf8_length(words.distinct).to_numpy()
     texts = chunks.rows.expand_values(words.rows)
     texts = texts.filter_values(((size > 1) | (entry >= 0))[texts.values])
-    codes, row_indices = texts.values, texts.get_row_indices()
+    codes = texts.values
+    row_indices = texts.get_row_indices()
     follows = np.roll(texts.has_next(), 1)
     after_negator = np.roll(strings.isin(_NEGATORS).to_numpy()[codes], 1) & follows
 
     positions = np.flatnonzero(entry[codes] >= 0)
     value, subjectivity, intensity, adverb = lexicon.to_numpy()[entry[codes[positions]]].T
-    negated, row_indices = after_negator[positions], row_indices[positions]
+    negated = after_negator[positions]
+    row_indices = row_indices[positions]
     breaks = np.cumsum(((entry < 0) & (size > 2))[codes])[positions]
     modified = np.zeros(len(positions), bool)
     modified[1:] = (adverb[:-1] > 0) & (np.diff(breaks) == 0) & (np.diff(row_indices) == 0)

@@ -51,8 +51,8 @@ class Ragged(NamedTuple):
 
     def expand_values(self, table: Ragged) -> Ragged:
         """Replace each value with the row of `table` that it indexes."""
-        taken = table.take(self.values)
-        return Ragged(taken.values, taken.offsets[self.offsets])
+        expanded = table.take(self.values)
+        return Ragged(expanded.values, expanded.offsets[self.offsets])
 
     def has_next(self) -> NDArray[np.bool_]:
         """Return, for each value, whether another follows in its row."""

@@ -51,7 +51,8 @@ def locate_sentences(
 
 
 def split_sentences(texts: pa.StringArray) -> Sentences:
-    chunks, strings = split_chunks(texts), texts.to_pylist()
+    chunks = split_chunks(texts)
+    strings = texts.to_pylist()
     chunks = DictionaryEncoded(chunks.distinct, chunks.drop_empty_strings())
     document, start, end = locate_sentences(texts, chunks, mark_sentence_starts(chunks))
     spans = zip(document.tolist(), start.tolist(), end.tolist(), strict=True)

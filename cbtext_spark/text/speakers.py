@@ -74,35 +74,42 @@ def unify_speakers(
     A shorter name joins a longer one if only one person fits. A surname alone, or with initials,
     joins only a person at the same bank.
     """
-    counts, chosen = Counter(pairs), {parse_name(alias): name for alias, name in aliases.items()}
+    counts = Counter(pairs)
+    alias_names = {parse_name(alias): name for alias, name in aliases.items()}
     names = {pair: parse_name(pair[1]) for pair in counts}
     by_transliteration = {
         parse_name(spelling): name
         for (_, speaker), name in names.items()
         if (spelling := speaker.translate(_UMLAUTS)) != speaker
     }
-    names = {pair: n if n in chosen else by_transliteration.get(n, n) for pair, n in names.items()}
-    names = {pair: parse_name(chosen[n]) if n in chosen else n for pair, n in names.items()}
+    names = {
+        pair: n if n in alias_names else by_transliteration.get(n, n) for pair, n in names.items()
+    }
+    names = {
+        pair: parse_name(alias_names[n]) if n in alias_names else n for pair, n in names.items()
+    }
     banks_by_name: dict[str, dict[Name, set[str]]] = defaultdict(lambda: defaultdict(set))
     for (bank, _), name in names.items():
         banks_by_name[name.surname][name].add(bank)
 
     def find_full_name(bank: str, name: Name) -> Name:
         has_given_name = any(len(word) > 1 for word in name.given)
-        fitting = [
+        candidates = [
             other
             for other, banks in banks_by_name[name.surname].items()
             if name.is_abbreviation_of(other) and (has_given_name or bank in banks)
         ]
         longest = [
-            a for a in fitting if not any(a != b and a.is_abbreviation_of(b) for b in fitting)
+            a for a in candidates if not any(a != b and a.is_abbreviation_of(b) for b in candidates)
         ]
         return longest[0] if len(longest) == 1 else name
 
-    people = {pair: find_full_name(pair[0], name) for pair, name in names.items()}
+    full_names = {pair: find_full_name(pair[0], name) for pair, name in names.items()}
     spellings: dict[Name, Counter[str]] = defaultdict(Counter)
     for pair, count in counts.items():
-        spellings[people[pair]][chosen.get(parse_name(pair[1])) or strip_offices(pair[1])] += count
+        spellings[full_names[pair]][
+            alias_names.get(parse_name(pair[1])) or strip_offices(pair[1])
+        ] += count
 
     def select_spelling(options: Counter[str]) -> str:
         def rank_spelling(spelling: str) -> tuple[object, ...]:
@@ -114,4 +121,4 @@ def unify_speakers(
         return max(options, key=rank_spelling)
 
     selected = {person: select_spelling(options) for person, options in spellings.items()}
-    return {pair: selected[person] for pair, person in people.items()}
+    return {pair: selected[person] for pair, person in full_names.items()}

@@ -38,7 +38,8 @@ class Matches(NamedTuple):
     def select_longest(self, word_count: int) -> Matches:
         """Return, by position, the matches that overlap no longer one; a later entry wins a tie."""
         ordered = self.take(np.lexsort((-self.entry, self.position)))
-        is_covered, is_selected = np.zeros(word_count, bool), np.zeros(len(self.entry), bool)
+        is_covered = np.zeros(word_count, bool)
+        is_selected = np.zeros(len(self.entry), bool)
         for length in np.unique(ordered.length)[::-1]:
             indices = np.flatnonzero(ordered.length == length)
             indices = indices[np.diff(ordered.position[indices], prepend=-1) > 0]
@@ -63,8 +64,10 @@ class PhraseTrie:
             last_nodes[entry] = node
         edges = np.array(list(children), np.int64).reshape(-1, 2)
         keys = edges[:, 0] * len(self.patterns) + edges[:, 1]
-        order, node_count = np.argsort(keys), len(children) + 1
-        self._keys, self._children = keys[order], order + 1
+        order = np.argsort(keys)
+        node_count = len(children) + 1
+        self._keys = keys[order]
+        self._children = order + 1
         self.has_children = np.bincount(edges[:, 0], minlength=node_count) > 0
         self.entries = Ragged.from_pairs(last_nodes, np.arange(len(phrases)), node_count)
 
@@ -128,10 +131,12 @@ class WordSequence:
 
     def get_sentence_text(self, position: int) -> str:
         """Return the sentence at `position`; a very long one is cut to the surrounding words."""
-        sentence, chunk = self.sentence[position], self.chunk[position]
+        sentence = self.sentence[position]
+        chunk = self.chunk[position]
         start, end = np.searchsorted(self.sentence_of_chunk, [sentence, sentence + 1])
         if end - start > 2 * _CONTEXT_WORDS:
-            start, end = max(start, chunk - _CONTEXT_WORDS), min(end, chunk + _CONTEXT_WORDS)
+            start = max(start, chunk - _CONTEXT_WORDS)
+            end = min(end, chunk + _CONTEXT_WORDS)
         return " ".join(self.chunks.distinct.take(self.chunks.rows.values[start:end]).to_pylist())
 
     @cached_property
@@ -147,18 +152,23 @@ class WordSequence:
         patterns = trie.match_words(*vocabulary)
         is_first = trie.follow_edges(np.zeros_like(patterns.values), patterns.values) > 0
         starts = np.flatnonzero((patterns.sum_rows(is_first) > 0)[self.codes])
-        nodes, length = np.zeros_like(starts), 0
+        nodes = np.zeros_like(starts)
+        length = 0
         matches = [np.empty((3, 0), np.int64)]
         while len(starts):
             candidates = patterns.take(self.codes[starts + length])
-            rows, length = candidates.get_row_indices(), length + 1
+            rows = candidates.get_row_indices()
+            length = length + 1
             nodes = trie.follow_edges(nodes[rows], candidates.values)
-            starts, nodes = starts[rows[nodes > 0]], nodes[nodes > 0]
+            starts = starts[rows[nodes > 0]]
+            nodes = nodes[nodes > 0]
             entries = trie.entries.take(nodes)
             positions = starts[entries.get_row_indices()]
             matches.append(np.stack([positions, np.full_like(positions, length), entries.values]))
             can_extend = trie.has_children[nodes] & (starts + length < len(self.codes))
-            starts, nodes = starts[can_extend], nodes[can_extend]
+            starts = starts[can_extend]
+            nodes = nodes[can_extend]
             is_in_sentence = self.sentence[starts] == self.sentence[starts + length]
-            starts, nodes = starts[is_in_sentence], nodes[is_in_sentence]
+            starts = starts[is_in_sentence]
+            nodes = nodes[is_in_sentence]
         return Matches(*np.hstack(matches))

@@ -9,14 +9,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyspark.sql import DataFrame, SparkSession
 
-from cbtext_spark.spark.arrow import collect_arrow, to_spark_frame
-from cbtext_spark.spark.session import has_class
+from cbtext_spark.spark.arrow import to_spark_frame
+from cbtext_spark.spark.batches import collect_arrow
+from cbtext_spark.spark.jvm import create_lemmatizer, has_class
 from cbtext_spark.text.chunks import NOT_A_LETTER
 from cbtext_spark.text.lemmas import lemmatize_word
 from cbtext_spark.text.stems import create_stemmer
 from cbtext_spark.tokens.stop_words import load_stop_words
 
-MIN_WORD_LENGTH, MAX_WORD_LENGTH = 2, 40
+MIN_WORD_LENGTH = 2
+MAX_WORD_LENGTH = 40
 _WORDS_PER_ROW = 500  # Spark NLP's overhead per row exceeds its cost per word
 
 
@@ -37,11 +39,9 @@ def annotate_texts(texts: DataFrame, forms: Mapping[str, str], names: Iterable[s
     from pyspark.ml import Pipeline
 
     with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # in its docstrings
-        from sparknlp.annotator import LemmatizerModel, Normalizer, StopWordsCleaner, Tokenizer
+        from sparknlp.annotator import Normalizer, StopWordsCleaner, Tokenizer
         from sparknlp.base import DocumentAssembler
 
-    lemmatizer = LemmatizerModel()
-    lemmatizer._java_obj.setLemmaDict(_to_scala_map(texts.sparkSession, forms))
     stages = {
         "token": Tokenizer().setSplitPattern(NOT_A_LETTER),
         "word": Normalizer()
@@ -52,7 +52,7 @@ def annotate_texts(texts: DataFrame, forms: Mapping[str, str], names: Iterable[s
         "kept": StopWordsCleaner()
         .setCaseSensitive(True)
         .setStopWords(sorted({*load_stop_words(), *names})),
-        "term": lemmatizer,
+        "term": create_lemmatizer(texts.sparkSession, forms),
     }
     for input_column, (column, stage) in zip(["document", *stages], stages.items(), strict=False):
         stage.setInputCols([input_column]).setOutputCol(column)
@@ -80,8 +80,10 @@ def annotate_words(
 
 def annotate_locally(words: pa.StringArray, form: str, names: Iterable[str]) -> pa.StringArray:
     """Return what `annotate_words` does, with no JVM."""
-    strings, lengths = words.to_pylist(), _count_code_units(words)
-    forms, stop_words = build_form_dictionary(strings, form), {*load_stop_words(), *names}
+    strings = words.to_pylist()
+    lengths = _count_code_units(words)
+    forms = build_form_dictionary(strings, form)
+    stop_words = {*load_stop_words(), *names}
     terms = [None if word in stop_words else forms.get(word, word) for word in strings]
     has_valid_length = (lengths >= MIN_WORD_LENGTH) & (lengths <= MAX_WORD_LENGTH)
     return pa.array(terms, pa.string(), mask=~has_valid_length)
@@ -91,12 +93,3 @@ def _count_code_units(words: pa.StringArray) -> NDArray[np.int32]:
     """Return each word's length in Java, where a character beyond the basic plane counts twice."""
     surrogate_pairs = pc.count_substring_regex(words, r"[\x{10000}-\x{10FFFF}]").to_numpy()
     return pc.utf8_length(words).to_numpy() + surrogate_pairs
-
-
-def _to_scala_map(spark: SparkSession, pairs: Mapping[str, str]) -> object:
-    """Convert `pairs` to a Scala map through one string, which needs no file and one Py4J call."""
-    jvm = spark._jvm
-    assert jvm is not None
-    properties = jvm.java.util.Properties()
-    properties.load(jvm.java.io.StringReader("\n".join(f"{a}={b}" for a, b in pairs.items())))
-    return jvm.PythonUtils.toScalaMap(properties)

@@ -54,7 +54,8 @@ def unpack_pair_keys(keys: Keys) -> tuple[Keys, Keys]:
 
 def list_pair_keys(documents: Ragged, may_pair: NDArray[np.bool_]) -> Keys:
     """Return the key of each pair of adjacent codes that both satisfy `may_pair`."""
-    codes, is_eligible = documents.values, may_pair[documents.values]
+    codes = documents.values
+    is_eligible = may_pair[documents.values]
     is_pair = documents.has_next()[:-1] & is_eligible[:-1] & is_eligible[1:]
     return pack_pair_keys(codes[:-1], codes[1:])[is_pair]
 
@@ -62,7 +63,8 @@ def list_pair_keys(documents: Ragged, may_pair: NDArray[np.bool_]) -> Keys:
 def add_counts(parts: list[tuple[Keys, Keys]]) -> tuple[Keys, Keys]:
     keys, counts = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = np.argsort(keys, kind="stable")  # merges the sorted runs
-    keys, counts = keys[order], counts[order]
+    keys = keys[order]
+    counts = counts[order]
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
     return keys[starts], np.add.reduceat(counts, starts) if len(keys) else counts
 
@@ -70,9 +72,7 @@ def add_counts(parts: list[tuple[Keys, Keys]]) -> tuple[Keys, Keys]:
 def compute_npmi(
     pair_counts: NDArray, first: NDArray, second: NDArray, word_count: int
 ) -> NDArray[np.float64]:
-    """Return ln(p_ab / (p_a p_b)) / -ln(p_ab), each p being a count over `word_count`, as in
-    gensim.
-    """
+    """Return ln(p_ab / (p_a p_b)) / -ln(p_ab), where each p is a count over `word_count`."""
     joint = pair_counts / word_count
     return np.log(joint / ((first / word_count) * (second / word_count))) / -np.log(joint)
 
@@ -93,7 +93,8 @@ def _join_pairs(
         while read < offsets[document]:
             code = codes[read]
             read += 1
-            low, high = starts[code], starts[code + 1]
+            low = starts[code]
+            high = starts[code + 1]
             if low < high and read < offsets[document]:
                 index = low + np.searchsorted(seconds[low:high], codes[read])
                 if index < high and seconds[index] == codes[read]:

@@ -22,7 +22,8 @@ from cbtext_spark.tokens.names import count_titled_chunks
 ALL_BANKS = ""
 # The code of a word that is its own term and in no phrase. Such words are not in the dictionary,
 # whose size therefore does not follow the number of rare words.
-UNLISTED, _DROPPED = 0, -1
+UNLISTED = 0
+_DROPPED = -1
 
 
 class DocumentWords(NamedTuple):

@@ -34,7 +34,8 @@ def count_titled_chunks(chunks: DictionaryEncoded) -> NDArray[np.int64]:
 
 def list_titled_words(counts: pa.Table) -> list[str]:
     """Return each `word` that often follows a title, by its `titled` count and its `count`."""
-    count, titled = counts["count"].to_numpy(), counts["titled"].to_numpy()
+    count = counts["count"].to_numpy()
+    titled = counts["titled"].to_numpy()
     return counts["word"].filter((titled >= 2) & (titled >= _MIN_TITLED_SHARE * count)).to_pylist()
 
 

@@ -24,7 +24,9 @@ def learn_phrases(
     encoded: RDD[Ragged], terms: pa.StringArray, min_count: int, threshold: float
 ) -> pd.DataFrame:
     """Return the rows of `phrases`, from batches of codes of `terms`."""
-    phrase_model, learned, may_pair = PhraseModel(terms), [], np.ones(len(terms), bool)
+    phrase_model = PhraseModel(terms)
+    phrase_rows = []
+    may_pair = np.ones(len(terms), bool)
     for round_number in (1, 2):
         may_pair[UNLISTED] = False
         term_counts, keys, pair_counts = _count_frequent_pairs(
@@ -35,13 +37,13 @@ def learn_phrases(
             pair_counts, term_counts[first], term_counts[second], int(term_counts.sum())
         )
         words = pc.count_substring(phrase_model.terms, JOINER).to_numpy() + 1
-        kept = (scores > threshold) & (words[first] + words[second] <= MAX_WORDS)
-        parts = [phrase_model.terms.take(codes[kept]).to_pandas() for codes in (first, second)]
-        columns = [round_number, *parts, pair_counts[kept], scores[kept]]
-        learned.append(pd.DataFrame(dict(zip(PHRASES.names, columns, strict=True))))
-        phrase_model = phrase_model.add_round(keys[kept])
-        may_pair = np.concatenate([term_counts, pair_counts[kept]]) >= min_count
-    return pd.concat(learned, ignore_index=True)
+        is_phrase = (scores > threshold) & (words[first] + words[second] <= MAX_WORDS)
+        parts = [phrase_model.terms.take(codes[is_phrase]).to_pandas() for codes in (first, second)]
+        columns = [round_number, *parts, pair_counts[is_phrase], scores[is_phrase]]
+        phrase_rows.append(pd.DataFrame(dict(zip(PHRASES.names, columns, strict=True))))
+        phrase_model = phrase_model.add_round(keys[is_phrase])
+        may_pair = np.concatenate([term_counts, pair_counts[is_phrase]]) >= min_count
+    return pd.concat(phrase_rows, ignore_index=True)
 
 
 def _count_frequent_pairs(
@@ -55,7 +57,8 @@ def _count_frequent_pairs(
         return pa.table({"key": keys, "count": counts})
 
     def count_partition(batches: Iterable[Ragged]) -> Iterator[pa.Table]:
-        term_counts, parts = np.zeros(size, np.int64), []
+        term_counts = np.zeros(size, np.int64)
+        parts = []
         for documents in map(phrase_model.join_phrases, batches):
             if sum(part.size for part in parts) > _MAX_BUFFERED_KEYS:
                 yield count_keys(parts)
@@ -64,18 +67,23 @@ def _count_frequent_pairs(
             parts.append(collocations.list_pair_keys(documents, may_pair))
         if parts:
             yield count_keys(parts)
-        seen = np.flatnonzero(term_counts)  # a unigram is encoded as the pair (size, code)
-        yield pa.table({"key": size << 32 | seen, "count": term_counts[seen]})
+        used_codes = np.flatnonzero(term_counts)  # a unigram is encoded as the pair (size, code)
+        yield pa.table({"key": size << 32 | used_codes, "count": term_counts[used_codes]})
 
     def merge_counts(rows: pa.Table) -> tuple[Keys, Keys]:
         keys, counts = collocations.add_counts([(rows["key"].to_numpy(), rows["count"].to_numpy())])
         is_kept = (counts >= min_count) | (keys >> 32 == size)
         return keys[is_kept], counts[is_kept]
 
-    partial = encoded.mapPartitions(count_partition)
-    totals = shuffle_rows(partial, lambda rows: rows["key"].to_numpy()).map(merge_counts).collect()
+    partial_counts = encoded.mapPartitions(count_partition)
+    totals = (
+        shuffle_rows(partial_counts, lambda rows: rows["key"].to_numpy())
+        .map(merge_counts)
+        .collect()
+    )
     keys, counts = collocations.add_counts([*totals, (np.empty(0, np.int64),) * 2])
     first, second = collocations.unpack_pair_keys(keys)
-    is_unigram, term_counts = first == size, np.zeros(size, np.int64)
+    is_unigram = first == size
+    term_counts = np.zeros(size, np.int64)
     term_counts[second[is_unigram]] = counts[is_unigram]
     return term_counts, keys[~is_unigram], counts[~is_unigram]

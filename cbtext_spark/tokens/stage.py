@@ -8,12 +8,12 @@ from pydantic import BaseModel
 
 from cbtext_spark.config.loading import fingerprint_settings
 from cbtext_spark.config.settings import TokenSettings
-from cbtext_spark.ingest.aliases import load_bank_registry
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts, scan_chunked_texts
+from cbtext_spark.ingest.reconcile.aliases import load_bank_registry
 from cbtext_spark.ingest.stage import INGEST_STAGE
 from cbtext_spark.ingest.tables import DOCUMENTS
-from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.stage import DocumentBatch, Stage, TableRows
+from cbtext_spark.runner.context import DocumentBatch, RunContext
+from cbtext_spark.runner.stage import Stage, TableRows
 from cbtext_spark.spark.batches import Batches
 from cbtext_spark.tokens.annotators import has_spark_nlp
 from cbtext_spark.tokens.tables import NAMES, PHRASES, TOKENS
@@ -35,11 +35,7 @@ class TokenizeStage(Stage[TokenizeSummary]):
     fit_writes_documents = True
 
     def fingerprint_settings(self, context: RunContext) -> object:
-        # Without the filter, the hash equals that in the embeddings of a format 1 warehouse.
-        settings = context.settings.tokens
-        return fingerprint_settings(
-            settings, exclude=[] if settings.parts_of_speech else ["parts_of_speech"]
-        )
+        return fingerprint_settings(context.settings.tokens)
 
     def fit(self, context: RunContext) -> TokenizeSummary:
         with _open_tokens(context, DocumentBatch(context.warehouse, None), None) as (tokens, state):
@@ -58,8 +54,8 @@ TOKENIZE_STAGE = TokenizeStage()
 
 
 def load_tokenizer_state(context: RunContext) -> TokenizerState:
-    read = context.warehouse.read_pandas
-    return TokenizerState(read(NAMES)["name"].tolist(), read(PHRASES))
+    read_pandas = context.warehouse.read_pandas
+    return TokenizerState(read_pandas(NAMES)["name"].tolist(), read_pandas(PHRASES))
 
 
 def tokenize_batch(context: RunContext, documents: ChunkedTexts) -> pa.RecordBatch:

@@ -5,18 +5,18 @@ from functools import cache
 from pathlib import Path
 from zipfile import ZipFile
 
-from pyspark import SparkContext
-
 from cbtext_spark.spark.jars import get_spark_home
+from cbtext_spark.spark.jvm import get_active_context
 from cbtext_spark.text.word_lists import read_data_words
 
 
 @cache
 def load_mllib_stop_words() -> list[str]:
     """Return the list from the running JVM, or else from its jar, so that none has to start."""
-    if jvm := SparkContext._jvm:
-        words = jvm.org.apache.spark.ml.feature.StopWordsRemover.loadDefaultStopWords("english")
-        return list(words)
+    if get_active_context():
+        from pyspark.ml.feature import StopWordsRemover
+
+        return StopWordsRemover.loadDefaultStopWords("english")
     is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ  # then pyspark is imported from a zip
     home = Path(os.environ["SPARK_HOME"]) if is_submitted else get_spark_home()
     with ZipFile(next(home.glob("jars/spark-mllib_*.jar"))) as jar:

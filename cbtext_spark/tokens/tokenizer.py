@@ -61,7 +61,8 @@ def tokenize_documents(
             state = TokenizerState(names, pd.DataFrame(columns=PHRASES.names))
 
         report_step("annotating words", 0.25)
-        replacements, listed_terms = {}, state.list_phrase_terms()
+        replacements = {}
+        listed_terms = state.list_phrase_terms()
         annotate = partial(annotate_words, spark) if has_spark_nlp(spark) else annotate_locally
         for rows in _iterate_word_counts(counts):
             distinct = rows["word"].combine_chunks()

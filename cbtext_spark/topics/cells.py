@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from cbtext_spark.dtm.matrix import hash_documents
 from cbtext_spark.dtm.tables import DTM
-from cbtext_spark.runner.stage import DocumentBatch
+from cbtext_spark.runner.context import DocumentBatch
 from cbtext_spark.spark.arrow import flatten_lists
 from cbtext_spark.spark.batches import Batches
 from cbtext_spark.topics.coherence import TOP_WORDS
-from cbtext_spark.topics.lda import CountMatrix, Matrix
+from cbtext_spark.topics.matrices import CountMatrix, Matrix
 from cbtext_spark.topics.perplexity import HeldOutSet
 
 MAX_HELD_OUT = 5_000  # documents; more add cost for negligible precision
@@ -53,7 +53,8 @@ def sort_topics_by_size(topics: Matrix) -> Matrix:
 
 def select_top_terms(topics: Matrix) -> NDArray[np.int32]:
     """Return each topic's term ids by descending weight; ties go to the lower id."""
-    by_topic, count = np.ascontiguousarray(topics.T), min(TOP_WORDS, len(topics))
+    by_topic = np.ascontiguousarray(topics.T)
+    count = min(TOP_WORDS, len(topics))
     thresholds = np.partition(by_topic, -count, axis=1)[:, -count]
     top_ids = []
     for weights, threshold in zip(by_topic, thresholds, strict=True):
@@ -85,7 +86,7 @@ class ScopeMatrix:
     scope: str
 
     def scan_training_rows(self) -> Batches:
-        return self.batch.scan(DTM, *_COLUMNS).map(_bind_selector(self.scope, [False]))
+        return self.batch.scan_table(DTM, *_COLUMNS).map(_bind_selector(self.scope, [False]))
 
     def collect_training_counts(self, share: float = 1) -> CountMatrix:
         """Return the training rows, or a `share` of them that depends only on their ids."""

@@ -20,7 +20,8 @@ class CoherenceScorer:
     """Scores models on tokens that are cached on the executors as term ids."""
 
     def __init__(self, tokens: Batches, terms: Sequence[str]) -> None:
-        self._context, self._term_count = tokens.context, len(terms)
+        self._context = tokens.context
+        self._term_count = len(terms)
         lookup = StringIndex(pa.array(terms, pa.string()))
 
         def encode_tokens(batch: pa.RecordBatch) -> Ragged:
@@ -81,7 +82,8 @@ def _group_models(models: Sequence[TopTerms]) -> Iterator[list[TopTerms]]:
         model_terms = set(model.ravel().tolist())
         if group and len(tracked) + len(model_terms - tracked) > MAX_TRACKED_TERMS:
             yield group
-            group, tracked = [], set()
+            group = []
+            tracked = set()
         group.append(model)
         tracked |= model_terms
     if group:

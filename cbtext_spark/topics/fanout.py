@@ -12,7 +12,8 @@ from cbtext_spark.topics.cells import (
     sort_topics_by_size,
     summarize_fit,
 )
-from cbtext_spark.topics.lda import WIDTH, CountMatrix, Matrix, TrainingSet
+from cbtext_spark.topics.lda import TrainingSet
+from cbtext_spark.topics.matrices import WIDTH, CountMatrix, Matrix
 
 MAX_ENTRIES = 100_000_000  # 800 MB on every executor
 _FIRST_BATCH_ENTRIES = 40_000_000  # cost x entries for each core: a few seconds
@@ -37,8 +38,8 @@ class SharedTrainingSet:
         vars(training).update(self._statistics, data=CountMatrix(*self._arrays.load_arrays()))
         return training
 
-    def destroy(self) -> None:
-        self._arrays.destroy()
+    def release_memory(self) -> None:
+        self._arrays.release_memory()
 
 
 class FanoutEngine:
@@ -62,12 +63,14 @@ class FanoutEngine:
         if total_work < 16 * cores * _FIRST_BATCH_ENTRIES:
             return None
         trial = Cell(2 * WIDTH, 0.1, 0.1, 0)
-        [[fit]] = self.fit([trial])
+        [[fit]] = self.fit_cells([trial])
         return _SCORING_OVERHEAD * fit.seconds / (self.estimate_cost(trial) * self._entries * cores)
 
-    def fit(self, cells: list[Cell]) -> Iterator[list[FitResult]]:
+    def fit_cells(self, cells: list[Cell]) -> Iterator[list[FitResult]]:
         """Fit `cells` in batches of one Spark job each; the short first batch sizes the next."""
-        shared, held_out, cores = self._training, self._held_out, self._context.defaultParallelism
+        shared = self._training
+        held_out = self._held_out
+        cores = self._context.defaultParallelism
 
         def fit_cell(cell: Cell) -> FitResult:
             training = shared.load_training_set()
@@ -80,7 +83,8 @@ class FanoutEngine:
         pending = sorted(cells, key=self.estimate_cost)
         budget = cores * _FIRST_BATCH_ENTRIES / self._entries
         while pending:
-            batch, cost = [], 0.0
+            batch = []
+            cost = 0.0
             while pending and (cost < budget or len(batch) % cores):
                 batch.append(pending.pop())
                 cost += self.estimate_cost(batch[-1])
@@ -96,9 +100,7 @@ class FanoutEngine:
             yield fits
 
     def fit_topics(self, cell: Cell) -> Matrix:
-        """Return the topics of `cell`, fitted on an executor: the driver's CPU may round
-        differently.
-        """
+        """Return the topics of `cell`, fitted on an executor, whose rounding may differ."""
         shared = self._training
         task = self._context.parallelize([cell], 1)
         return sort_topics_by_size(
@@ -106,5 +108,5 @@ class FanoutEngine:
         )
 
     def close(self) -> None:
-        self._training.destroy()
+        self._training.release_memory()
         self._held_out.destroy()

@@ -19,11 +19,13 @@ class GridProgress:
     def __init__(
         self, context: RunContext, data: TrainingData, pending: dict[str, list[Cell]]
     ) -> None:
-        self._progress, self._data = context.progress, data
+        self._progress = context.progress
+        self._data = data
         self._engine_name = context.settings.topics.engine
         self._total_cost = sum(self._estimate_cost(s, cells) for s, cells in pending.items())
         self._cell_count = sum(map(len, pending.values()))
-        self._finished_cost, self._finished_count = 0.0, 0
+        self._finished_cost = 0.0
+        self._finished_count = 0
         self._start_time: float | None = None
 
     def start_scope(self, scope: str) -> None:

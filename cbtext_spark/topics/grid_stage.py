@@ -27,7 +27,8 @@ class _FitCache:
     """Every fit on the training snapshot, from `grid` and `grid_reserve`, by model id."""
 
     def __init__(self, context: RunContext, data: TrainingData) -> None:
-        self._context, self._data = context, data
+        self._context = context
+        self._data = data
         self.rows: dict[str, dict[str, Any]] = {}
         self.fitted_count = 0
         for table in (GRID_RESERVE, GRID):
@@ -86,7 +87,8 @@ class GridStage(Stage[GridSummary]):
         return fingerprint_settings(context.settings.topics)
 
     def fit(self, context: RunContext) -> GridSummary:
-        settings, data = context.settings.topics, TrainingData(context)
+        settings = context.settings.topics
+        data = TrainingData(context)
         cells_by_scope = {
             scope: search.list_grid_cells(settings, summary.fitted_documents)
             for scope, summary in context.get_summary(DTM_STAGE).scopes.items()
@@ -94,15 +96,19 @@ class GridStage(Stage[GridSummary]):
         fits = _FitCache(context, data)
         pending = {s: fits.list_missing_cells(s, cells) for s, cells in cells_by_scope.items()}
         progress = GridProgress(context, data, pending)
-        grids, repeats, chosen = [], [], {}
+        grids = []
+        repeats = []
+        selected_cells = {}
         for scope, cells in cells_by_scope.items():
             grids.append(fits.fit_cells(scope, cells, progress))
             context.progress.start_step("refitting the leading cells over seeds", 0)
             repeats.append(fits.fit_cells(scope, search.list_noise_cells(grids[-1], settings)))
-            chosen[scope] = search.select_cell(grids[-1], repeats[-1], settings)
+            selected_cells[scope] = search.select_cell(grids[-1], repeats[-1], settings)
 
         grid = pd.concat(grids)
-        grid["selected"] = grid["model_id"].isin([cell.model_id for cell in chosen.values()])
+        grid["selected"] = grid["model_id"].isin(
+            [cell.model_id for cell in selected_cells.values()]
+        )
         reserve_ids = fits.rows.keys() - set(grid["model_id"])
         context.overwrite_table(GRID, grid)
         context.overwrite_table(
@@ -110,7 +116,7 @@ class GridStage(Stage[GridSummary]):
         )
         context.overwrite_table(GRID_NOISE, search.measure_noise(repeats))
         context.execution.rows_in = sum(size.training for size in data.sizes.values())
-        return GridSummary(chosen=chosen, cells=len(cells), fitted=fits.fitted_count)
+        return GridSummary(chosen=selected_cells, cells=len(cells), fitted=fits.fitted_count)
 
     def compute_state_id(self, summary: GridSummary) -> str:
         return compute_digest([cell.model_id for cell in summary.chosen.values()])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbtext_spark.jit import compile_cached
-from cbtext_spark.topics.lda import INFERENCE_ROUNDS, LIKELIHOOD_STRIDE, WIDTH, CountMatrix, Matrix
+from cbtext_spark.topics.matrices import LIKELIHOOD_STRIDE, WIDTH, CountMatrix, Matrix
 from cbtext_spark.topics.simd import (
     broadcast_scalar,
     load_vector,
@@ -15,7 +15,8 @@ from cbtext_spark.topics.simd import (
     sum_vector,
 )
 
-_ZERO, _ONE = np.float32(0), np.float32(1)
+_ZERO = np.float32(0)
+_ONE = np.float32(1)
 _kernel = partial(compile_cached, error_model="numpy", fastmath=True)
 
 
@@ -36,12 +37,14 @@ def _update_document_topics(
     Afterwards the expected count of entry j in topic k is ratios[j] * weights[k] * topics[term j,
     k].
     """
-    width, n = topics.shape[1], len(terms)
+    width = topics.shape[1]
+    n = len(terms)
     for _ in range(rounds):
         for k in range(width):
             weights[k] = (document_topics[k] + alpha) * scale[k]
         for j in range(n):
-            row, mixture = terms[j] * width, broadcast_scalar(_ZERO)
+            row = terms[j] * width
+            mixture = broadcast_scalar(_ZERO)
             for block in range(0, width, WIDTH):
                 mixture = multiply_add(
                     load_vector(topics, row + block), load_vector(weights, block), mixture
@@ -49,13 +52,12 @@ def _update_document_topics(
             ratios[j] = sum_vector(mixture)
         for j in range(n):
             ratios[j] = counts[j] / ratios[j]
-        for block in range(0, width, WIDTH):
-            even, odd = (
-                broadcast_scalar(_ZERO),
-                broadcast_scalar(_ZERO),
-            )  # two independent accumulators
+        for block in range(0, width, WIDTH):  # with two independent accumulators
+            even = broadcast_scalar(_ZERO)
+            odd = broadcast_scalar(_ZERO)
             for pair in range(n // 2):
-                a, b = np.uintp(2 * pair), np.uintp(2 * pair + 1)
+                a = np.uintp(2 * pair)
+                b = np.uintp(2 * pair + 1)
                 even = multiply_add(
                     load_vector(topics, terms[a] * width + block), broadcast_scalar(ratios[a]), even
                 )
@@ -89,16 +91,19 @@ def accumulate_expected_counts(
     Return the log-likelihood of the sampled entries, up to a constant.
     """
     width = topics.shape[1]
-    weights, ratios = np.empty(width, np.float32), np.empty(len(topics), np.float32)
+    weights = np.empty(width, np.float32)
+    ratios = np.empty(len(topics), np.float32)
     likelihood = 0.0
     for document in batch:
         span = slice(data.offsets[document], data.offsets[document + 1])
-        terms, counts = data.terms[span], data.counts[span]
+        terms = data.terms[span]
+        counts = data.counts[span]
         _update_document_topics(
             topics, scale, terms, counts, alpha, rounds, document_topics[document], weights, ratios
         )
         for j in range(len(terms)):
-            row, ratio = terms[j] * width, broadcast_scalar(ratios[j])
+            row = terms[j] * width
+            ratio = broadcast_scalar(ratios[j])
             for block in range(0, width, WIDTH):
                 accumulated = load_vector(expected, row + block)
                 store_vector(
@@ -116,11 +121,10 @@ def update_topic_terms(
     topics: Matrix, expected: Matrix, step: float, gain: float, beta: float, totals: Matrix
 ) -> None:
     """Set topics = (1 - step) topics + step (beta + gain x batch counts), and zero `expected`."""
-    retained, added = (
-        broadcast_scalar(np.float32(1 - step)),
-        broadcast_scalar(np.float32(step * gain)),
-    )
-    prior, width = broadcast_scalar(np.float32(step * beta)), topics.shape[1]
+    retained = broadcast_scalar(np.float32(1 - step))
+    added = broadcast_scalar(np.float32(step * gain))
+    prior = broadcast_scalar(np.float32(step * beta))
+    width = topics.shape[1]
     totals[:] = 0
     for row in range(0, topics.size, width):
         for block in range(0, width, WIDTH):
@@ -137,13 +141,19 @@ def update_topic_terms(
 
 @_kernel
 def infer_document_topics(
-    data: CountMatrix, topics: Matrix, scale: Matrix, alpha: np.float32, document_topics: Matrix
+    data: CountMatrix,
+    topics: Matrix,
+    scale: Matrix,
+    alpha: np.float32,
+    rounds: int,
+    document_topics: Matrix,
 ) -> None:
-    weights, ratios = np.empty(topics.shape[1], np.float32), np.empty(len(topics), np.float32)
+    weights = np.empty(topics.shape[1], np.float32)
+    ratios = np.empty(len(topics), np.float32)
     for document in range(len(document_topics)):
         span = slice(data.offsets[document], data.offsets[document + 1])
-        terms, counts = data.terms[span], data.counts[span]
-        rounds = np.int64(INFERENCE_ROUNDS)
+        terms = data.terms[span]
+        counts = data.counts[span]
         _update_document_topics(
             topics, scale, terms, counts, alpha, rounds, document_topics[document], weights, ratios
         )

@@ -56,10 +56,11 @@ def write_topic_sheet(context: RunContext, path: Path) -> int:
     """Write each topic's label, terms and typical documents to `path`; return the topic count."""
     require_new_sheet(path)
     require_fresh(context, LABELS_STAGE)
-    key, typical = ["model_id", "topic"], list_typical_documents(context, 3)
+    key = ["model_id", "topic"]
+    typical = list_typical_documents(context, 3)
     typical["typical_documents"] = typical["title"] + " (" + typical["date"].astype(str) + ")"
-    read = context.warehouse.read_pandas
-    rows = read(TOPICS).merge(read(TOPIC_LABELS), on=key)
+    read_pandas = context.warehouse.read_pandas
+    rows = read_pandas(TOPICS).merge(read_pandas(TOPIC_LABELS), on=key)
     rows = rows.join(typical.groupby(key)["typical_documents"].agg(" | ".join), on=key)
     rows = rows.assign(terms=rows["top_terms"].map(" ".join), model=ID_PREFIX + rows["model_id"])
     write_frame(path, rows.sort_values(["scope", "topic"])[_COLUMNS])

@@ -14,7 +14,8 @@ from cbtext_spark.warehouse.manifest import UserLabel
 
 SIGNATURE_TERMS = 100
 # Cosines between a topic and one that the user labelled.
-CONFIDENT_COSINE, MIN_COSINE = 0.8, 0.5
+CONFIDENT_COSINE = 0.8
+MIN_COSINE = 0.5
 
 
 def _stem_terms(terms: Iterable[str], form: str = "stem") -> list[tuple[str, ...]]:
@@ -84,9 +85,10 @@ def apply_user_labels(
         cosines = [
             sum(w * signature.get(term, 0) for term, w in e.signature.items()) for e in user_labels
         ]
-        cosine, nearest = max(cosines), user_labels[int(np.argmax(cosines))].label
-        carried = (nearest, "carried") if cosine >= MIN_COSINE else (label, "seeds")
-        decisions.append((*carried, cosine < CONFIDENT_COSINE))
+        cosine = max(cosines)
+        nearest = user_labels[int(np.argmax(cosines))].label
+        label_and_origin = (nearest, "carried") if cosine >= MIN_COSINE else (label, "seeds")
+        decisions.append((*label_and_origin, cosine < CONFIDENT_COSINE))
     return suggested.join(pd.DataFrame(decisions, columns=["label", "origin", "doubtful"]))
 
 

@@ -26,15 +26,12 @@ class LabelsSummary(BaseModel):
 
 class LabelsStage(Stage[LabelsSummary]):
     name = "labels"
+    command = "topics"
     word_lists = tuple(SEED_FILES.values())
     dependencies = (TOPICS_STAGE,)
     summary_type = LabelsSummary
     aggregate_tables = (TOPIC_LABELS, LABEL_SUMMARY)
     follows_corpus = False
-
-    @property
-    def command(self) -> str:
-        return "topics"
 
     def fingerprint_settings(self, context: RunContext) -> object:
         user_labels = [label.model_dump() for label in context.manifest.user_labels]
@@ -43,7 +40,9 @@ class LabelsStage(Stage[LabelsSummary]):
     def aggregate(self, context: RunContext) -> LabelsSummary:
         settings = context.settings.labels
         seeds = load_seeds(settings)
-        label_rows, summary_rows, topics = [], [], {}
+        label_rows = []
+        summary_rows = []
+        topics = {}
         for model in load_topic_models(context):
             suggested = labels.suggest_labels(
                 model, seeds, settings.min_match, context.settings.tokens.form

@@ -5,49 +5,21 @@ expected counts. Matrices are terms x topics, in float32, with the topics padded
 """
 
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cbtext_spark.text.ragged import list_slice_indices
-
-Matrix = NDArray[np.float32]
+from cbtext_spark.topics.matrices import LIKELIHOOD_STRIDE, CountMatrix, Matrix, allocate_padded
 
 TOLERANCE = 2e-3  # nats a word between passes: 0.2% of the training perplexity
 MAX_PASSES = 200
-FIRST_ROUNDS, LATER_ROUNDS = 4, 2  # a document starts from its shares of the pass before
+FIRST_ROUNDS = 4
+LATER_ROUNDS = 2  # a document starts from its shares of the pass before
 INFERENCE_ROUNDS = 40
 _DECAY = 0.7
 _BLOCK_ENTRIES = 10_000_000
 _SEED_DOCUMENT_SHARE = 0.05
-LIKELIHOOD_STRIDE = 8  # the likelihood is sampled at every eighth entry, since logarithms are slow
-WIDTH = 16  # float32 values in a SIMD vector
-
-
-class CountMatrix(NamedTuple):
-    """A document-term matrix in compressed sparse row format."""
-
-    offsets: NDArray[np.int64]
-    terms: NDArray[np.int32]
-    counts: NDArray[np.float32]
-
-    @classmethod
-    def from_arrays(cls, offsets: NDArray, terms: NDArray, counts: NDArray) -> CountMatrix:
-        # Copies: read-only arrays would need a separate compilation.
-        return cls(np.array(offsets, np.int64), np.array(terms, np.int32), np.array(counts, "f4"))
-
-    @property
-    def document_count(self) -> int:
-        return len(self.offsets) - 1
-
-
-def allocate_padded(rows: int, k: int) -> Matrix:
-    """Return a zero matrix with `k` padded to whole vectors, and rows aligned to cache lines."""
-    width = -(-k // WIDTH) * WIDTH
-    block = np.zeros(rows * width + WIDTH, np.float32)
-    start = -block.ctypes.data % (4 * WIDTH) // 4
-    return block[start : start + rows * width].reshape(rows, width)
 
 
 class TrainingSet:
@@ -95,18 +67,19 @@ class TrainingSet:
         from cbtext_spark.topics import kernels
 
         rng = np.random.default_rng(seed)
-        topics, expected = (
-            allocate_padded(len(self.term_totals), k),
-            allocate_padded(len(self.term_totals), k),
-        )
+        topics = allocate_padded(len(self.term_totals), k)
+        expected = allocate_padded(len(self.term_totals), k)
         topics[:, :k] = self.initialize_topics(k, beta, rng)
         document_topics = allocate_padded(self.data.document_count, k)
         document_topics[:, :k] = self.lengths[:, None] / k
-        totals, word_count = topics.sum(axis=0), self.lengths.sum()
+        totals = topics.sum(axis=0)
+        word_count = self.lengths.sum()
         scale = np.zeros_like(totals)  # stays zero for the padding, which therefore gets no counts
-        batches_done, previous_likelihood = 0, -np.inf
+        batches_done = 0
+        previous_likelihood = -np.inf
         for pass_index in range(passes):
-            likelihood, rounds = 0.0, LATER_ROUNDS if pass_index else FIRST_ROUNDS
+            likelihood = 0.0
+            rounds = LATER_ROUNDS if pass_index else FIRST_ROUNDS
             for batch in np.array_split(rng.permutation(self.data.document_count), self.batches):
                 scale[:k] = 1 / totals[:k]
                 likelihood += kernels.accumulate_expected_counts(
@@ -140,13 +113,14 @@ def infer_topic_shares(data: CountMatrix, topics: Matrix, alpha: float) -> NDArr
     from cbtext_spark.topics import kernels
 
     k = topics.shape[1]
-    padded_topics, document_topics, scale = (
-        allocate_padded(len(topics), k),
-        allocate_padded(data.document_count, k),
-        allocate_padded(1, k)[0],
-    )
-    padded_topics[:, :k], document_topics[:, :k] = topics, 1
+    padded_topics = allocate_padded(len(topics), k)
+    document_topics = allocate_padded(data.document_count, k)
+    scale = allocate_padded(1, k)[0]
+    padded_topics[:, :k] = topics
+    document_topics[:, :k] = 1
     scale[:k] = 1 / topics.sum(axis=0, dtype=np.float64)
-    kernels.infer_document_topics(data, padded_topics, scale, np.float32(alpha), document_topics)
+    kernels.infer_document_topics(
+        data, padded_topics, scale, np.float32(alpha), INFERENCE_ROUNDS, document_topics
+    )
     smoothed = document_topics[:, :k].astype(np.float64) + alpha
     return smoothed / smoothed.sum(axis=1, keepdims=True)

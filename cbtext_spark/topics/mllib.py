@@ -3,15 +3,14 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-from pyspark import SparkContext
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from cbtext_spark.dtm.tables import DTM
 from cbtext_spark.spark.batches import to_frame
+from cbtext_spark.spark.jvm import OnlineLda
 from cbtext_spark.topics.cells import (
     Cell,
     FitResult,
@@ -20,14 +19,18 @@ from cbtext_spark.topics.cells import (
     sort_topics_by_size,
     summarize_fit,
 )
-from cbtext_spark.topics.lda import Matrix, TrainingSet
+from cbtext_spark.topics.lda import TrainingSet
+from cbtext_spark.topics.matrices import Matrix
 
 # Partitions follow the data and not the cores, since MLlib seeds its sampling by partition.
 _ENTRIES_PER_PARTITION = 10_000_000
-_BATCH_DOCUMENTS, _BATCH_ENTRIES = 256, 100_000  # at least; smaller batches cost perplexity
+# The minimum size of a batch; smaller batches raise perplexity.
+_BATCH_DOCUMENTS = 256
+_BATCH_ENTRIES = 100_000
 _MIN_BATCH_SHARE = 0.025
 # From random topics, MLlib needs over three times the updates for the same perplexity.
-_INITIAL_PASSES, _MAX_INITIAL_ENTRIES = 1, 10_000_000
+_INITIAL_PASSES = 1
+_MAX_INITIAL_ENTRIES = 10_000_000
 _TRIAL_ITERATIONS = 3
 _SHORT_GRID_WORK = 2e7  # cost x work: under a minute
 _COMMIT_SECONDS = 15
@@ -56,37 +59,6 @@ def build_feature_vectors(dtm: ScopeMatrix, term_count: int, partitions: int) ->
     return rows.repartition(partitions, "doc_id").sortWithinPartitions("doc_id").select("features")
 
 
-def to_jvm_documents(vectors: DataFrame) -> Any:
-    """Return the RDD of (id, vector) that MLlib's optimizer takes."""
-    jvm: Any = vectors.sparkSession._jvm
-    companion = getattr(getattr(jvm.org.apache.spark.ml.clustering, "LDA$"), "MODULE$")
-    return companion.getOldDataset(vectors._jdf, "features")
-
-
-def fit_lda(documents: Any, cell: Cell, schedule: Schedule, initial_topics: Matrix) -> Matrix:
-    """Return the topics after MLlib's online updates on `documents`, a JVM RDD of (id, vector).
-
-    The optimizer is driven directly, since `pyspark.ml.clustering.LDA` takes no initial topics.
-    """
-    from pyspark.mllib.common import _java2py, _py2java
-    from pyspark.mllib.linalg import DenseMatrix
-
-    context: Any = SparkContext.getOrCreate()
-    clustering = context._jvm.org.apache.spark.mllib.clustering
-    settings = (
-        clustering.LDA().setK(cell.k).setSeed(cell.seed).setTopicConcentration(float(cell.beta))
-    )
-    optimizer = clustering.OnlineLDAOptimizer().setMiniBatchFraction(schedule.batch_share)
-    optimizer.setTau0(schedule.offset).setKappa(schedule.decay)
-    optimizer.initialize(documents, settings.setDocConcentration(float(cell.alpha)))
-    by_term = DenseMatrix(cell.k, len(initial_topics), initial_topics.ravel().astype(np.float64))
-    optimizer.setLambda(_py2java(context, by_term).asBreeze())
-    for _ in range(schedule.iterations):
-        optimizer.next()
-    model = optimizer.getLDAModel(context._gateway.new_array(context._jvm.double, 0))
-    return _java2py(context, model.topicsMatrix()).toArray().astype(np.float32)
-
-
 def build_schedule(size: MatrixSize) -> Schedule:
     min_shares = _BATCH_DOCUMENTS / size.training, _BATCH_ENTRIES / size.entries
     return Schedule(min(1.0, max(*min_shares, _MIN_BATCH_SHARE)))
@@ -96,8 +68,7 @@ class MllibEngine:
     def __init__(self, dtm: ScopeMatrix, size: MatrixSize) -> None:
         partitions = 1 + size.entries // _ENTRIES_PER_PARTITION
         vectors = build_feature_vectors(dtm, size.terms, partitions)
-        self._documents = to_jvm_documents(vectors).cache()
-        self._documents.count()
+        self._lda = OnlineLda(vectors)
         self._sample_share = min(_MAX_INITIAL_ENTRIES / size.entries, 1)
         self._sample = TrainingSet(dtm.collect_training_counts(self._sample_share), size.terms)
         self._held_out = dtm.collect_held_out_set()
@@ -119,25 +90,28 @@ class MllibEngine:
         """Return the seconds per unit of cost x work, from a trial fit; None for a short grid."""
         if total_work < _SHORT_GRID_WORK:
             return None
-        trial, schedule = Cell(20, 0.1, 0.1, 0), build_schedule(self._size)
-        self._fit(trial, schedule._replace(iterations=1))  # JIT warm-up
+        trial = Cell(20, 0.1, 0.1, 0)
+        schedule = build_schedule(self._size)
+        self._fit_model(trial, schedule._replace(iterations=1))  # JIT warm-up
         started = time.perf_counter()
-        self._fit(trial, schedule._replace(iterations=_TRIAL_ITERATIONS))
+        self._fit_model(trial, schedule._replace(iterations=_TRIAL_ITERATIONS))
         seconds = (time.perf_counter() - started) * schedule.iterations / _TRIAL_ITERATIONS
         return seconds / (
             self.estimate_cost(trial) * self.estimate_work(self._size) * self._parallelism
         )
 
-    def fit(self, cells: list[Cell]) -> Iterator[list[FitResult]]:
+    def fit_cells(self, cells: list[Cell]) -> Iterator[list[FitResult]]:
         pool = ThreadPoolExecutor(self._parallelism)
         try:
             ordered = sorted(cells, key=self.estimate_cost, reverse=True)
-            finished, reported = [], time.monotonic()
+            finished = []
+            reported = time.monotonic()
             for future in as_completed(pool.submit(self._fit_cell, cell) for cell in ordered):
                 finished.append(future.result())
                 if time.monotonic() - reported > _COMMIT_SECONDS:
                     yield finished
-                    finished, reported = [], time.monotonic()
+                    finished = []
+                    reported = time.monotonic()
             if finished:
                 yield finished
         finally:
@@ -146,15 +120,15 @@ class MllibEngine:
     def fit_topics(self, cell: Cell) -> Matrix:
         if cell in self._cached_topics:
             return self._cached_topics[cell]
-        return sort_topics_by_size(self._fit(cell, build_schedule(self._size)))
+        return sort_topics_by_size(self._fit_model(cell, build_schedule(self._size)))
 
     def close(self) -> None:
-        self._documents.unpersist(False)
+        self._lda.close()
 
-    def _fit(self, cell: Cell, schedule: Schedule) -> Matrix:
+    def _fit_model(self, cell: Cell, schedule: Schedule) -> Matrix:
         counts = self._sample.fit(*cell, passes=_INITIAL_PASSES) - cell.beta
         initial_topics = counts.clip(0) / self._sample_share + cell.beta
-        return fit_lda(self._documents, cell, schedule, initial_topics)
+        return self._lda.fit_topics(initial_topics, cell.alpha, cell.beta, cell.seed, schedule)
 
     def _fit_cell(self, cell: Cell) -> FitResult:
         started = time.perf_counter()

@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import SparkSession
 
+from cbtext_spark.extras import require_extra
 from cbtext_spark.spark.arrow import Columns, split_by_value
+from cbtext_spark.spark.jvm import create_lda_model
 from cbtext_spark.topics.cells import drop_empty_rows, select_top_terms, to_count_matrix
-from cbtext_spark.topics.lda import Matrix, infer_topic_shares
-
-_GAMMA_SHAPE = 100.0  # MLlib's default, for the random start of a document's shares
+from cbtext_spark.topics.lda import infer_topic_shares
+from cbtext_spark.topics.matrices import Matrix
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class TopicModel:
         cls, topics: pd.DataFrame, topic_terms: pa.Table, terms: list[str]
     ) -> TopicModel:
         """Build a model from its rows of `topics` and the rows of `topic_terms`."""
-        first, weights = topics.iloc[0], np.zeros((len(terms), len(topics)))
+        first = topics.iloc[0]
+        weights = np.zeros((len(terms), len(topics)))
         rows = topic_terms.filter(pc.field("model_id") == first["model_id"])
         term_ids = pc.index_in(rows["term"], pa.array(terms, pa.string()))
         weights[term_ids.to_numpy(), rows["topic"].to_numpy()] = rows["weight"].to_numpy()
@@ -66,6 +68,7 @@ class TopicModel:
         return pd.DataFrame(rows).assign(model_id=self.model_id)
 
     def to_gensim(self) -> Any:
+        require_extra("gensim", "a gensim model")
         from gensim.corpora import Dictionary
         from gensim.models import LdaModel
 
@@ -77,25 +80,7 @@ class TopicModel:
         return model
 
     def to_mllib(self, spark: SparkSession) -> Any:
-        """Return a `LocalLDAModel`, through JVM constructors: pyspark has none from a matrix."""
-        from pyspark.ml.clustering import LocalLDAModel
-        from pyspark.mllib.common import _py2java
-        from pyspark.mllib.linalg import DenseVector, Matrices
-
-        context: Any = spark.sparkContext
-        packages = context._jvm.org.apache.spark
-        topics = Matrices.dense(len(self.terms), self.k, self.topics.ravel("F").astype(np.float64))
-        alphas = DenseVector([self.alpha] * self.k)
-        local_model = packages.mllib.clustering.LocalLDAModel(
-            _py2java(context, topics), _py2java(context, alphas), float(self.beta), _GAMMA_SHAPE
-        )
-        model = LocalLDAModel(
-            packages.ml.clustering.LocalLDAModel(
-                f"LDA_{self.model_id}", len(self.terms), local_model, spark._jsparkSession
-            )
-        )
-        model._create_params_from_java()
-        return model._set(k=self.k).setSeed(0)
+        return create_lda_model(spark, f"LDA_{self.model_id}", self.topics, self.alpha, self.beta)
 
 
 def infer_document_topics(models: list[TopicModel], dtm: pa.RecordBatch) -> Iterator[Columns]:

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cbtext_spark.jit import compile_lazily
-from cbtext_spark.topics.lda import CountMatrix, Matrix, infer_topic_shares
+from cbtext_spark.topics.lda import infer_topic_shares
+from cbtext_spark.topics.matrices import CountMatrix, Matrix
 
 
 class HeldOutSet:
@@ -13,15 +14,11 @@ class HeldOutSet:
     def __init__(self, data: CountMatrix) -> None:
         cumulative = np.cumsum(data.counts, dtype=np.int64)
         seen = cumulative // 2 - (cumulative - data.counts.astype(np.int64)) // 2
-        self.seen, self.unseen = (
-            _replace_counts(data, seen),
-            _replace_counts(data, data.counts - seen),
-        )
+        self.seen = _replace_counts(data, seen)
+        self.unseen = _replace_counts(data, data.counts - seen)
 
     def compute_perplexity(self, topics: Matrix, alpha: float) -> float | None:
-        """Return exp(-mean ln sum_k theta_dk phi_kw) over the unseen words, with theta from the
-        seen.
-        """
+        """Return exp(-mean ln sum_k theta_dk phi_kw) of the unseen words, given the seen ones."""
         word_count = self.unseen.counts.sum(dtype=np.float64)
         if not word_count:
             return None
@@ -45,7 +42,8 @@ def _compute_log_likelihood(
     likelihood = 0.0
     for document in range(len(weights)):
         for j in range(data.offsets[document], data.offsets[document + 1]):
-            row, probability = topics[data.terms[j]], 0.0
+            row = topics[data.terms[j]]
+            probability = 0.0
             for k in range(len(row)):
                 probability += row[k] * weights[document, k]
             likelihood += data.counts[j] * np.log(probability)

@@ -54,10 +54,10 @@ def list_grid_cells(settings: TopicSettings, document_count: int) -> list[Cell]:
         settings.seeds,
     )
     for name, axis in zip(Cell._fields, axes, strict=True):
-        picked = getattr(settings.pick, name)
-        if picked is not None and picked not in axis:
+        picked_value = getattr(settings.pick, name)
+        if picked_value is not None and picked_value not in axis:
             raise UserError(
-                f"topics.pick.{name} = {picked} is not in the grid. Add it to the grid, or clear "
+                f"topics.pick.{name} = {picked_value} is not in the grid. Add it to the grid, or clear "
                 f"it with --set topics.pick.{name}="
             )
     return [Cell(*cell) for cell in product(*axes)]
@@ -81,7 +81,10 @@ class GridSearch:
     def __init__(
         self, engine: str, dtm: ScopeMatrix, tokens: Batches, terms: list[str], size: MatrixSize
     ) -> None:
-        self._engine_name, self._dtm, self._tokens, self._size = engine, dtm, tokens, size
+        self._engine_name = engine
+        self._dtm = dtm
+        self._tokens = tokens
+        self._size = size
         self.terms = terms
         self._caches = ExitStack()
 
@@ -103,7 +106,7 @@ class GridSearch:
     def fit_cells(self, cells: list[Cell]) -> Iterator[pd.DataFrame]:
         """Yield rows of `grid`, without their ids, as `cells` finish."""
         terms = np.array(self.terms, object)
-        for fits in self.engine.fit(cells) if cells else []:
+        for fits in self.engine.fit_cells(cells) if cells else []:
             scores = self._scorer.score_models([fit.top_terms for fit in fits])
             rows = [
                 fit.cell._asdict()
@@ -121,8 +124,8 @@ class GridSearch:
 def _select_curve(grid: pd.DataFrame, settings: TopicSettings) -> pd.DataFrame:
     """Return the rows of the best (alpha, beta) among those that `settings.pick` allows."""
     for name in ("alpha", "beta"):
-        if (picked := getattr(settings.pick, name)) is not None:
-            grid = grid[grid[name] == picked]
+        if (picked_value := getattr(settings.pick, name)) is not None:
+            grid = grid[grid[name] == picked_value]
     alpha, beta = selection.select_priors(grid)
     return grid[(grid["alpha"] == alpha) & (grid["beta"] == beta)]
 
@@ -141,10 +144,10 @@ def list_noise_cells(grid: pd.DataFrame, settings: TopicSettings) -> list[Cell]:
 
 def measure_noise(repeats: list[pd.DataFrame]) -> pd.DataFrame:
     """Return the rows of `grid_noise` from each scope's fits of `list_noise_cells`."""
-    if not (measured := [fits for fits in repeats if len(fits)]):
+    if not (nonempty_fits := [fits for fits in repeats if len(fits)]):
         return pd.DataFrame()
     return (
-        pd.concat(measured)
+        pd.concat(nonempty_fits)
         .groupby(["scope", "k", "alpha", "beta"], as_index=False)
         .agg(
             seeds=("seed", "size"),
@@ -162,14 +165,16 @@ def select_cell(grid: pd.DataFrame, repeats: pd.DataFrame, settings: TopicSettin
     if settings.pick.alpha or settings.pick.beta:
         prior_rule = "your pick of priors"
     if settings.pick.k is not None:
-        k, k_rule = settings.pick.k, "your pick of K"
+        k = settings.pick.k
+        k_rule = "your pick of K"
     elif settings.choice == "within_noise" and len(repeats):
         noise = float(np.sqrt(repeats.groupby("k")["c_v"].var().mean()))
         same_priors = repeats.merge(curve[["alpha", "beta"]].head(1))
         k = selection.select_k(pd.concat([curve, same_priors]).drop_duplicates("model_id"), noise)
         k_rule = f"the smallest K within seed noise ({noise:.3f}) of the best mean c_v"
     else:
-        k, k_rule = selection.select_k(curve), "the K with the best c_v"
+        k = selection.select_k(curve)
+        k_rule = "the K with the best c_v"
     rows = curve[curve["k"] == k].sort_values(["c_v", "seed"], ascending=[False, True])
     if settings.pick.seed is not None:
         rows = rows[rows["seed"] == settings.pick.seed]

@@ -52,7 +52,8 @@ class SeedMatcher:
 
     @classmethod
     def from_settings(cls, settings: LabelSettings) -> SeedMatcher:
-        seeds, uses_stems = load_seeds(settings), settings.seeds_file is not None
+        seeds = load_seeds(settings)
+        uses_stems = settings.seeds_file is not None
         weights: dict[tuple[str, ...], NDArray[np.float64]] = {}
         for index, terms in enumerate(seeds.values()):
             for phrase, weight in zip(parse_phrases(terms), terms.values(), strict=True):

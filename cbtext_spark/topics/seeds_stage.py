@@ -8,8 +8,8 @@ import pyarrow as pa
 from cbtext_spark.config.loading import fingerprint_settings
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts, scan_chunked_texts
 from cbtext_spark.ingest.stage import INGEST_STAGE
-from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.stage import DocumentBatch, EmptySummary, Stage, TableRows
+from cbtext_spark.runner.context import DocumentBatch, RunContext
+from cbtext_spark.runner.stage import EmptySummary, Stage, TableRows
 from cbtext_spark.spark.arrow import Columns
 from cbtext_spark.topics.seeds import SEED_FILES, SeedMatcher
 from cbtext_spark.topics.tables import DOCUMENT_SEEDS
@@ -17,13 +17,10 @@ from cbtext_spark.topics.tables import DOCUMENT_SEEDS
 
 class SeedsStage(Stage[EmptySummary]):
     name = "seeds"
+    command = "index --set labels.rule=documents"
     word_lists = (SEED_FILES["documents"],)
     dependencies = (INGEST_STAGE,)
     document_tables = (DOCUMENT_SEEDS,)
-
-    @property
-    def command(self) -> str:
-        return "index --set labels.rule=documents"
 
     def fingerprint_settings(self, context: RunContext) -> object:
         return fingerprint_settings(context.settings.labels, exclude=["min_match"])

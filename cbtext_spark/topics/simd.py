@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from cbtext_spark.topics.lda import WIDTH
+from cbtext_spark.topics.matrices import WIDTH
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INT = ir.IntType(32)
@@ -43,9 +43,7 @@ def _shuffle_vector(builder: Any, vector: Any, positions: list[int]) -> Any:
 
 @intrinsic
 def load_vector(_typing: Any, array: Any, start: Any) -> Any:
-    """Load a vector from a contiguous float32 `array` at flat index `start`, without a bounds
-    check.
-    """
+    """Load a vector from the contiguous `array` at the flat index `start`, unchecked."""
 
     def generate_code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_get_vector_pointer(context, builder, signature, args), align=4)
@@ -88,11 +86,13 @@ def multiply_add(_typing: Any, _a: Any, _b: Any, _c: Any) -> Any:
 @intrinsic
 def sum_vector(_typing: Any, _vector: Any) -> Any:
     def generate_code(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        vector, half = args[0], WIDTH // 2
+        vector = args[0]
+        half = WIDTH // 2
         while half:
             low = _shuffle_vector(builder, vector, list(range(half)))
             high = _shuffle_vector(builder, vector, list(range(half, 2 * half)))
-            vector, half = builder.fadd(low, high), half // 2
+            vector = builder.fadd(low, high)
+            half = half // 2
         return builder.extract_element(vector, _INT(0))
 
     return types.float32(_VECTOR_TYPE), generate_code

@@ -8,9 +8,9 @@ from cbtext_spark.dtm.stage import DTM_STAGE, read_scope_terms
 from cbtext_spark.dtm.tables import DTM, POOLED
 from cbtext_spark.errors import UserError, suggest_name
 from cbtext_spark.ingest.stage import resolve_bank_name
-from cbtext_spark.runner.context import RunContext
+from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.runner.freshness import require_fresh
-from cbtext_spark.runner.stage import DocumentBatch, EmptySummary, Stage, TableRows
+from cbtext_spark.runner.stage import EmptySummary, Stage, TableRows
 from cbtext_spark.topics.cells import Cell
 from cbtext_spark.topics.grid_stage import GRID_STAGE
 from cbtext_spark.topics.model import TopicModel, infer_document_topics
@@ -25,9 +25,13 @@ class TopicsStage(Stage[EmptySummary]):
     document_tables = (DOCUMENT_TOPICS,)
 
     def fit(self, context: RunContext) -> None:
-        chosen, data, models = context.get_summary(GRID_STAGE).chosen, TrainingData(context), []
-        for scope, cell in reversed(chosen.items()):  # the grid's last scope is still cached
-            context.progress.start_step(f"the selected model of {scope}", 0.7 / len(chosen))
+        selected_cells = context.get_summary(GRID_STAGE).chosen
+        data = TrainingData(context)
+        models = []
+        for scope, cell in reversed(
+            selected_cells.items()
+        ):  # the grid's last scope is still cached
+            context.progress.start_step(f"the selected model of {scope}", 0.7 / len(selected_cells))
             search = data.open_search(scope)
             topics = search.engine.fit_topics(Cell(cell.k, cell.alpha, cell.beta, cell.seed))
             models.append(
@@ -37,7 +41,7 @@ class TopicsStage(Stage[EmptySummary]):
         context.overwrite_table(TOPIC_TERMS, pd.concat(model.to_term_rows() for model in models))
 
     def transform(self, context: RunContext, batch: DocumentBatch) -> TableRows:
-        dtm = batch.scan(DTM, "scope", "doc_id", "term_ids", "counts")
+        dtm = batch.scan_table(DTM, "scope", "doc_id", "term_ids", "counts")
         yield (
             DOCUMENT_TOPICS,
             dtm.flatMap(partial(infer_document_topics, load_topic_models(context))),
@@ -48,7 +52,7 @@ TOPICS_STAGE = TopicsStage()
 
 
 def load_topic_models(context: RunContext) -> list[TopicModel]:
-    topic_terms = context.warehouse.stream(TOPIC_TERMS, TOPIC_TERMS.names).read_all()
+    topic_terms = context.warehouse.stream_batches(TOPIC_TERMS, TOPIC_TERMS.names).read_all()
     terms = read_scope_terms(context)
     return [
         TopicModel.from_tables(topics, topic_terms, terms[scope])

@@ -18,7 +18,8 @@ class TrainingData:
 
     def __init__(self, context: RunContext) -> None:
         self._context = context
-        corpus, training_ids = context.read_corpus(), context.read_training_ids(DTM_STAGE)
+        corpus = context.read_corpus()
+        training_ids = context.read_training_ids(DTM_STAGE)
         self._batch = context.create_batch(corpus[corpus["doc_id"].isin(training_ids)])
         self.id = context.get_record(DTM_STAGE).state_id
         scopes = context.get_summary(DTM_STAGE).scopes

@@ -37,24 +37,21 @@ def count_windows(
             if entering >= 0:
                 occurrences[entering] += 1
                 if occurrences[entering] == 1:
-                    active_index[entering], active[active_count], first_window[active_count] = (
-                        active_count,
-                        entering,
-                        window,
-                    )
+                    active_index[entering] = active_count
+                    active[active_count] = entering
+                    first_window[active_count] = window
                     active_count += 1
             leaving = slots[position - size] if position >= size else -1
             if leaving >= 0:
                 occurrences[leaving] -= 1
                 if occurrences[leaving] == 0:
-                    index, row = active_index[leaving], joint[leaving]
+                    index = active_index[leaving]
+                    row = joint[leaving]
                     start = first_window[index]
                     for other in range(active_count):
                         row[active[other]] += window - max(start, first_window[other])
                     active_count -= 1
-                    active[index], first_window[index] = (
-                        active[active_count],
-                        first_window[active_count],
-                    )
+                    active[index] = active[active_count]
+                    first_window[index] = first_window[active_count]
                     active_index[active[index]] = index
     return window_count

@@ -47,7 +47,7 @@ def _build_busy_error(root: object, detail: str = "") -> UserError:
 @contextmanager
 def _hold_file_lock(directory: Path) -> Iterator[VerifyLock]:
     """Lock a regular file, which NFS honours. The kernel releases it if the process dies."""
-    created = [path for path in (directory, *directory.parents) if not path.exists()]
+    new_directories = [path for path in (directory, *directory.parents) if not path.exists()]
     lock_path = directory / "_cbtext.lock"
     try:
         directory.mkdir(parents=True, exist_ok=True)
@@ -67,7 +67,7 @@ def _hold_file_lock(directory: Path) -> Iterator[VerifyLock]:
             yield lambda: None
         finally:
             lock_path.unlink(missing_ok=True)
-            for path in created:
+            for path in new_directories:
                 with suppress(OSError):
                     path.rmdir()  # succeeds only if nothing was written
 
@@ -83,7 +83,8 @@ def hold_lease(filesystem: FileSystem, root: str) -> Iterator[VerifyLock]:
         started=psutil.Process().create_time(),
         pid_namespace=identify_pid_namespace(),
     )
-    renewal_lock, finished = threading.Lock(), threading.Event()
+    renewal_lock = threading.Lock()
+    finished = threading.Event()
 
     def read_holder() -> _LeaseHolder | None:
         content = filesystem.read_bytes(uri) if filesystem.exists(uri) else None

@@ -23,6 +23,8 @@ def compact_tables(
 
     Return the number and the size of the data files, before and after.
     """
+    if not keep_hours >= 0:
+        raise UserError("--keep-hours must be 0 or more.")
     _require_tombstones(warehouse, keep_hours)
     files_before, bytes_before = _measure_data_files(warehouse)
     # A table with one commit has nothing to merge or delete.

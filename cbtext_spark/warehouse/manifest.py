@@ -117,7 +117,11 @@ class Manifest(BaseModel):
     @property
     def polar_classifiers(self) -> dict[str, SavedClassifier]:
         """The classifiers that give a score, since they have a positive and a negative class."""
-        return {name: saved for name, saved in self.classifiers.items() if saved.polar_classes}
+        return {
+            name: model_record
+            for name, model_record in self.classifiers.items()
+            if model_record.polar_classes
+        }
 
     def list_snapshot_ids(self) -> set[str | None]:
         ids: set[str | None] = {self.corpus_id}

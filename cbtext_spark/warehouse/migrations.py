@@ -56,7 +56,8 @@ def _fingerprint_v1_settings(manifest: Json) -> Json:
         return {k: hash_file(v) if k.endswith("_file") else v for k, v in section.items()}
 
     settings = manifest["settings"]
-    topics, lexicon = settings["topics"], settings["index"]["lexicon"]
+    topics = settings["topics"]
+    lexicon = settings["index"]["lexicon"]
     lexicons = [
         name if name == "uncertainty" else (Path(name).stem, hash_file(name))
         for name in settings["sentiment"]["lexicons"]
@@ -74,8 +75,10 @@ def _fingerprint_v1_settings(manifest: Json) -> Json:
 
 def _migrate_from_v1(manifest: Json) -> Json:
     """Keep each stage record that was fresh, for the runner to recompute its keys."""
-    records, fingerprints = manifest["stages"], _fingerprint_v1_settings(manifest)
-    settings, is_interrupted = manifest["settings"], bool(manifest["unfinished_update"])
+    records = manifest["stages"]
+    fingerprints = _fingerprint_v1_settings(manifest)
+    settings = manifest["settings"]
+    is_interrupted = bool(manifest["unfinished_update"])
 
     def is_fresh(name: str) -> bool:
         if name == "ingest":
@@ -108,12 +111,12 @@ def _migrate_from_v1(manifest: Json) -> Json:
         "settings": settings | {"labels": settings["labels"] | {"rule": "topics"}},
         "user_labels": manifest["own_labels"],
         "classifiers": {
-            name: saved | {"polar_classes": saved["sides"]}
-            for name, saved in manifest["classifiers"].items()
+            name: model_record | {"polar_classes": model_record["sides"]}
+            for name, model_record in manifest["classifiers"].items()
         },
         "embeddings": {
-            name: saved | {"token_settings": saved["terms"]}
-            for name, saved in manifest["embeddings"].items()
+            name: model_record | {"token_settings": model_record["terms"]}
+            for name, model_record in manifest["embeddings"].items()
         },
         "tagger": manifest["tagger"] and {"source": manifest["tagger"]},
         "stages": stages,

@@ -9,15 +9,10 @@ from typing import cast
 from pyspark.sql import SparkSession
 
 from cbtext_spark.errors import UserError
-from cbtext_spark.io.filesystem import (
-    FileSystem,
-    S3FileSystem,
-    is_remote,
-    open_filesystem,
-    to_absolute_uri,
-)
+from cbtext_spark.io.filesystem import FileSystem, S3FileSystem, is_remote, to_absolute_uri
 from cbtext_spark.io.sql_dialects import get_scheme
 from cbtext_spark.spark import jars, session
+from cbtext_spark.spark.hadoop import open_filesystem
 from cbtext_spark.warehouse.arrow_reader import ArrowReader
 from cbtext_spark.warehouse.local_writer import LocalWriter
 from cbtext_spark.warehouse.schema import Table

@@ -35,10 +35,6 @@ def to_arrow_type(sql_type: str) -> pa.DataType:
     return _ARROW_TYPES[sql_type]
 
 
-def _format_ddl(columns: tuple[Column, ...]) -> str:
-    return ", ".join(f"`{column.name}` {column.type}" for column in columns)
-
-
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -56,12 +52,8 @@ class Table:
         return self.columns if MADE_BY.name in self.names else (*self.columns, MADE_BY)
 
     @property
-    def ddl(self) -> str:
-        return _format_ddl(self.columns)
-
-    @property
     def stored_ddl(self) -> str:
-        return _format_ddl(self.stored_columns)
+        return ", ".join(f"`{column.name}` {column.type}" for column in self.stored_columns)
 
     @cached_property
     def arrow_schema(self) -> pa.Schema:

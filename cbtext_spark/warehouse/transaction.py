@@ -66,7 +66,9 @@ class Transaction:
         elif previous:
             entries = previous.manifest.unlogged_runs
             warehouse.manifest.unlogged_runs = [e for e in entries if e.status == "failed"]
-        self._saved = warehouse.manifest.model_copy(deep=True)  # the last consistent state
+        self._consistent_manifest = warehouse.manifest.model_copy(
+            deep=True
+        )  # the last consistent state
 
     def save_checkpoint(self) -> None:
         """Make the work so far resumable. Call it only when records and tables are consistent."""
@@ -74,7 +76,7 @@ class Transaction:
 
     def record_failure(self, entry: RunLogEntry) -> None:
         """Add `entry` to the last checkpoint, without the work done since."""
-        manifest = self._saved.model_copy(deep=True)
+        manifest = self._consistent_manifest.model_copy(deep=True)
         manifest.unlogged_runs.append(entry)
         self._save_manifest_as_checkpoint(manifest)
 
@@ -120,7 +122,7 @@ class Transaction:
         return {name: version for name, version in versions.items() if version is not None}
 
     def _recover_commit(self) -> None:
-        """Finish what a writer left undone that died during its commit."""
+        """Complete the commit of a writer that died during it."""
         warehouse = self._warehouse
         uri = f"{warehouse.root}/{MANIFEST_FILE}"
         if warehouse.stored_manifest and not warehouse.filesystem.exists(uri):
@@ -164,7 +166,7 @@ class Transaction:
         self._write_checkpoint(
             Checkpoint(base_digest=base_digest, resume_key=self._resume_key, manifest=manifest)
         )
-        self._saved = manifest
+        self._consistent_manifest = manifest
 
     def _write_checkpoint(self, checkpoint: Checkpoint) -> None:
         self._verify_lock()

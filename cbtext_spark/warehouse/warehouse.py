@@ -132,7 +132,7 @@ class Warehouse:
         version = None if pending.overwrite else self.get_version(table)
         return TableView(table, version, [f"{self.root}/{path}" for path in pending.files])
 
-    def read(self, table: Table, doc_ids: DocIds = None) -> DataFrame:
+    def read_frame(self, table: Table, doc_ids: DocIds = None) -> DataFrame:
         """Return the rows of `table`, or only those of `doc_ids`; none if it does not exist."""
         return self._reader.read_frame(self._get_view(table), doc_ids)
 
@@ -144,10 +144,10 @@ class Warehouse:
     ) -> pd.DataFrame:
         """Return `columns` of `table` on the driver, in key order. For text, give a few `doc_ids`."""
         columns = columns or [column.name for column in table.stored_columns]
-        rows = self.stream(table, columns, doc_ids).read_all().to_pandas()
+        rows = self.stream_batches(table, columns, doc_ids).read_all().to_pandas()
         return rows.sort_values([name for name in table.key if name in columns], ignore_index=True)
 
-    def scan(self, table: Table, columns: Sequence[str], doc_ids: DocIds = None) -> Batches:
+    def scan_table(self, table: Table, columns: Sequence[str], doc_ids: DocIds = None) -> Batches:
         """Return `columns` of `table` as Arrow batches on the executors."""
         return self._reader.scan_batches(self._get_view(table), columns, doc_ids)
 
@@ -165,7 +165,7 @@ class Warehouse:
         """
         return self._reader.map_batches(self._get_view(table), columns, doc_ids, function)
 
-    def stream(
+    def stream_batches(
         self, table: Table, columns: Sequence[str], doc_ids: DocIds = None
     ) -> pa.RecordBatchReader:
         """Return `columns` of `table`, of which this process holds a few batches at a time."""
@@ -184,20 +184,21 @@ class Warehouse:
     ) -> pd.DataFrame:
         """Return up to `limit` rows that `function` gives; `result_types` are their SQL types."""
         schema = pa.schema({name: to_arrow_type(kind) for name, kind in result_types.items()})
-        parts, row_count = [schema.empty_table()], 0
+        parts = [schema.empty_table()]
+        row_count = 0
         for part in self.map_batches(table, columns, doc_ids, function):
             parts.append(to_table(part, schema))
             if limit and (row_count := row_count + len(parts[-1])) >= limit:
                 break
         return pa.concat_tables(parts)[:limit].to_pandas()
 
-    def overwrite(self, table: Table, rows: Rows, made_by: str | None) -> int:
+    def overwrite_table(self, table: Table, rows: Rows, made_by: str | None) -> int:
         """Stage `rows` as the content of `table`, and return their count."""
         files, row_count = self.writer.stage_rows(table, rows, made_by)
         self.manifest.pending_writes[table.name] = PendingWrite(overwrite=True, files=files)
         return row_count
 
-    def append(self, table: Table, rows: Rows, made_by: str | None) -> int:
+    def append_rows(self, table: Table, rows: Rows, made_by: str | None) -> int:
         """Stage `rows` as an addition to `table`, and return their count."""
         files, row_count = self.writer.stage_rows(table, rows, made_by)
         pending = self.manifest.pending_writes.setdefault(table.name, PendingWrite(overwrite=False))
@@ -207,13 +208,13 @@ class Warehouse:
     def retain_rows(self, table: Table, doc_ids: Collection[str], model: str | None = None) -> None:
         """Stage the deletion of all rows but those of `doc_ids`, within `model` if it is given."""
         if not self.has_table(table) or not (len(doc_ids) or model):
-            self.overwrite(table, pd.DataFrame(), None)
+            self.overwrite_table(table, pd.DataFrame(), None)
             return
-        rows = self.read(table, set(doc_ids))
+        rows = self.read_frame(table, set(doc_ids))
         if model is not None:
             is_of_model = F.col("model") == model
-            rows = self.read(table).where(~is_of_model).unionByName(rows.where(is_of_model))
-        self.overwrite(table, rows, None)
+            rows = self.read_frame(table).where(~is_of_model).unionByName(rows.where(is_of_model))
+        self.overwrite_table(table, rows, None)
 
     def write_snapshot(self, documents: pd.DataFrame) -> str:
         """Store `documents`, which has `doc_id` and `fingerprint`, and return its content hash."""

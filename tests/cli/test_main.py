@@ -20,11 +20,9 @@ def test_bad_settings_exit_with_2_and_write_nothing(tmp_path, speeches_csv, argu
     process = run_cbtext(
         "run", *(a.format(speeches_csv) for a in arguments), "-w", tmp_path / "new"
     )
-    assert (
-        process.returncode == 2
-        and message in process.stderr
-        and len(process.stderr.splitlines()) == 1
-    )
+    assert process.returncode == 2
+    assert message in process.stderr
+    assert len(process.stderr.splitlines()) == 1
     assert not (tmp_path / "new").exists()
 
 
@@ -33,7 +31,8 @@ def test_help_loads_no_spark():
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "typer" in loaded and not {"pyspark", "pandas", "numba"} & set(loaded)
+    assert "typer" in loaded
+    assert not {"pyspark", "pandas", "numba"} & set(loaded)
 
 
 def test_commands_that_only_read_start_their_own_session(demo_warehouse, speeches_csv, tmp_path):

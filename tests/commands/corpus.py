@@ -17,4 +17,5 @@ def select_speeches(first_month, last_month=None, banks=demo.BANKS):
 BASE = select_speeches("2016-01", "2018-06", [ARCADIA]) + select_speeches(
     "2018-03", "2018-06", [BOREALIA]
 )
-JULY, AUGUST = select_speeches("2018-07"), select_speeches("2018-08")
+JULY = select_speeches("2018-07")
+AUGUST = select_speeches("2018-08")

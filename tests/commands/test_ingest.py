@@ -43,11 +43,12 @@ def test_a_truncated_file_is_refused_but_corrections_and_filters_apply(project, 
     write_rows(inputs / "main.csv", BASE[:11])
     with pytest.raises(UserError, match=f"drop {len(BASE) - 11} of the {len(BASE)}"):
         project.ingest(inputs)
-    corrections = [BASE[0] | {"text": JULY[0]["text"]}, BASE[1] | {"date": "2016-09-09"}]
-    write_rows(inputs / "main.csv", [*corrections, *BASE[2:]])
+    write_rows(inputs / "main.csv", BASE)
     for selection in ({"banks": ARCADIA}, {"since": "2017-01-01"}):
         with pytest.raises(UserError, match="--until excludes.*--replace"):
             project.ingest(inputs, **selection)
+    corrections = [BASE[0] | {"text": JULY[0]["text"]}, BASE[1] | {"date": "2016-09-09"}]
+    write_rows(inputs / "main.csv", [*corrections, *BASE[2:]])
     summary = project.ingest(inputs, replace=True, banks=ARCADIA)["ingest"]
     assert (summary["documents"], summary["dropped"]) == (60, {"not_selected": 8, "corrected": 2})
 
@@ -83,10 +84,8 @@ def test_an_update_whose_only_new_file_is_unreadable_fails(project, tmp_path):
 
 
 def test_an_update_that_a_stored_filter_empties_names_the_filter(project, tmp_path):
-    july, august = (
-        write_rows(tmp_path / "july.csv", JULY),
-        write_rows(tmp_path / "august.csv", AUGUST),
-    )
+    july = write_rows(tmp_path / "july.csv", JULY)
+    august = write_rows(tmp_path / "august.csv", AUGUST)
     project.ingest(july, until="2018-07-31")
     with pytest.raises(UserError, match="input.until = 2018-07-31"):
         project.update(august)
@@ -136,7 +135,8 @@ def test_a_named_column_must_exist(spark, tmp_path, name):
 
 
 def test_an_interrupted_run_leaves_the_warehouse_unchanged(indexed, tmp_path, monkeypatch):
-    before, july = hash_files(indexed), write_rows(tmp_path / "july.csv", JULY)
+    before = hash_files(indexed)
+    july = write_rows(tmp_path / "july.csv", JULY)
     monkeypatch.setattr(
         batch, "find_duplicate_pairs", lambda *_: signal.default_int_handler(0, None)
     )
@@ -147,7 +147,7 @@ def test_an_interrupted_run_leaves_the_warehouse_unchanged(indexed, tmp_path, mo
 
 
 def test_a_dry_run_on_a_cluster_leaves_a_writers_staged_files(indexed, tmp_path, monkeypatch):
-    monkeypatch.setattr("cbtext_spark.ingest.reading.is_local", lambda _: False)
+    monkeypatch.setattr("cbtext_spark.ingest.read.records.is_local", lambda _: False)
     (staged := indexed / "_pending/upload/part.parquet").parent.mkdir(parents=True)
     staged.write_text("in use")
     before = hash_files(indexed)

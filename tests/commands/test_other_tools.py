@@ -8,7 +8,7 @@ import pytest
 from deltalake import DeltaTable
 
 from cbtext_spark import UserError
-from cbtext_spark.commands import Request, open_reader
+from cbtext_spark.commands import Request
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.warehouse.local_writer import LocalWriter
 from tests.commands.corpus import BASE, JULY
@@ -105,7 +105,7 @@ def test_a_reader_answers_from_one_commit_while_a_writer_publishes(indexed, july
         counts.append(open_project(indexed).series(frequency="all")["documents"].sum())
 
     monkeypatch.setattr(LocalWriter, "publish_write", publish_and_read)
-    with open_reader(Request(indexed)) as earlier_reader:
+    with Request(indexed).open_reader() as earlier_reader:
         open_project(indexed).update(july)
         assert not earlier_reader.warehouse.is_modified(DOCUMENTS)
         assert len(earlier_reader.warehouse.read_pandas(DOCUMENTS, ["doc_id"])) == len(BASE)

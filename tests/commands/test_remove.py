@@ -29,10 +29,8 @@ def test_a_stub_is_superseded_and_then_removed_as_two_revisions(indexed, tmp_pat
 
 def test_no_copy_of_a_removed_document_returns_until_the_removal_is_undone(spark, tmp_path):
     copy = BASE[0] | {"text": f"{BASE[0]['text']} Thank you."}
-    project, path = (
-        open_project(tmp_path / "warehouse"),
-        write_rows(tmp_path / "a.csv", [*BASE[:2], copy]),
-    )
+    project = open_project(tmp_path / "warehouse")
+    path = write_rows(tmp_path / "a.csv", [*BASE[:2], copy])
     project.ingest(path)
     [doc_id] = read_table(tmp_path / "warehouse", "rejections")["kept_doc_id"]
     with pytest.raises(UserError, match="No document has the doc_id 'typo'"):

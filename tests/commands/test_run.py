@@ -102,9 +102,8 @@ def test_paper_preset_from_a_dataframe_with_a_small_bank(spark, tmp_path):
     assert set(read_table(tmp_path, "grid").query("selected")["scope"]) == set(demo.BANKS)
     assert project.summary()["dtm"]["unmodelled"] == {"Thin Bank": "2 documents"}
     small_bank_index = index[index["bank"] == "Thin Bank"].sort_values("month")
-    assert set(small_bank_index["series"]) == {"CBSIw"} and small_bank_index[
-        "value"
-    ].notna().tolist() == [
+    assert set(small_bank_index["series"]) == {"CBSIw"}
+    assert small_bank_index["value"].notna().tolist() == [
         True,
         False,
         False,

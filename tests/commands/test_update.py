@@ -51,7 +51,8 @@ def test_history_is_frozen_and_a_short_series_is_filtered_once_it_is_long_enough
         i.query("bank == @BOREALIA and series == 'CBSIw'", local_dict=globals())
         for i in (before, after)
     )
-    assert short_before["filtered"].isna().all() and short_after["filtered"].notna().all()
+    assert short_before["filtered"].isna().all()
+    assert short_after["filtered"].notna().all()
     vintages = read_table(updated_warehouse, "index_vintages").groupby("vintage")["reason"].first()
     assert vintages.tolist() == ["run", "update", "update"]
     assert read_table(updated_warehouse, "index_revisions").empty
@@ -64,7 +65,8 @@ def test_a_late_document_revises_only_its_month_and_a_repeat_adds_nothing(
         BASE[0] | {"date": "2017-06-15", "text": OFF_TOPIC},
         BASE[5] | {"text": f"Remarks\n{BASE[5]['text']}"},
     ]
-    project, late = open_project(indexed), write_rows(tmp_path / "late.csv", rows)
+    project = open_project(indexed)
+    late = write_rows(tmp_path / "late.csv", rows)
     result = project.update(late)["update"]
     assert (result["documents"], result["rejected"]) == (1, {"duplicate": 1})
     assert "refit is due" in result["warning"]
@@ -80,13 +82,15 @@ def test_a_late_document_revises_only_its_month_and_a_repeat_adds_nothing(
         [2, "added"]
     ]
     late.touch()
-    assert project.update(late)["ran"] == ["ingest"] and len(read_table(indexed, "rejections")) == 1
+    assert project.update(late)["ran"] == ["ingest"]
+    assert len(read_table(indexed, "rejections")) == 1
     with pytest.raises(UserError, match="frozen"):
         project.update(late, {"topics.k": [9]})
 
 
 def test_a_crash_after_documents_then_bad_input_then_the_update_again(indexed, tmp_path):
-    project, july = open_project(indexed), write_rows(tmp_path / "july.csv", JULY)
+    project = open_project(indexed)
+    july = write_rows(tmp_path / "july.csv", JULY)
     with inject_crash(is_publication_of("tokens")):
         project.update(july)
     assert (

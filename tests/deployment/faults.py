@@ -54,7 +54,8 @@ def is_publishing(warehouse):
 
 def wait_for_phase(process, warehouse, phases, phase, change_count):
     """Wait until `phase` has changed the files `change_count` times, which targets its writes."""
-    previous_files, changes = None, -1
+    previous_files = None
+    changes = -1
     while process.poll() is None:
         finished = list_finished_stages(warehouse)
         if phase == PUBLICATION:
@@ -63,7 +64,8 @@ def wait_for_phase(process, warehouse, phases, phase, change_count):
             has_started = set(phases[: phases.index(phase)]) <= set(finished)
         if has_started and process.children():
             files = {(root, name) for root, _, names in os.walk(warehouse) for name in names}
-            changes, previous_files = changes + (files != previous_files), files
+            changes = changes + (files != previous_files)
+            previous_files = files
             if changes >= change_count or phase in finished:
                 return
         time.sleep(0.002)
@@ -72,7 +74,8 @@ def wait_for_phase(process, warehouse, phases, phase, change_count):
 
 def run_with_kills(arguments, warehouse, phases, kill_phases, rng):
     """Kill the command once in each of `kill_phases`, and then let it finish."""
-    command, orphans = build_command(arguments, warehouse), []
+    command = build_command(arguments, warehouse)
+    orphans = []
     for phase in kill_phases:
         if is_publishing(warehouse):  # the last kill came after the commit, and a retry may be done
             break
@@ -101,10 +104,12 @@ def main():
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    rng, change_kills = random.Random(options.seed), options.kills // 4
+    rng = random.Random(options.seed)
+    change_kills = options.kills // 4
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
-        reference, killed = directory / "reference", directory / "killed"
+        reference = directory / "reference"
+        killed = directory / "killed"
 
         def compare_command(arguments, phases, kill_count):
             subprocess.run(build_command(arguments, reference), check=True, capture_output=True)

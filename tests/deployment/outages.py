@@ -23,9 +23,12 @@ PIPES = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
 
 
 def assert_fails_without_traceback(process):
-    started, stderr = time.monotonic(), process.communicate(timeout=1500)[1]
+    started = time.monotonic()
+    stderr = process.communicate(timeout=1500)[1]
     print(f"Stopped after {time.monotonic() - started:.0f} s:\n{stderr}", flush=True)
-    assert process.returncode == 1 and "cbtext failed" in stderr and "Traceback" not in stderr
+    assert process.returncode == 1
+    assert "cbtext failed" in stderr
+    assert "Traceback" not in stderr
 
 
 def assert_tables_equal(expected, actual, **options):
@@ -37,7 +40,8 @@ def assert_tables_equal(expected, actual, **options):
 
 def simulate_full_disk(arguments, warehouse, before, after):
     shutil.copytree(before, warehouse)
-    command, phases = faults.build_command([*arguments, *REFIT], warehouse), faults.RUN_PHASES[3:]
+    command = faults.build_command([*arguments, *REFIT], warehouse)
+    phases = faults.RUN_PHASES[3:]
     for phase in ("dtm", "topics", "index"):
         process = psutil.Popen(command, **PIPES)
         faults.wait_for_phase(process, warehouse, phases, phase, 0)
@@ -77,7 +81,8 @@ def main():
         arguments = faults.build_run_arguments(
             write_rows(directory / "speeches.csv", demo.generate_speeches())
         )
-        before, after = directory / "before", directory / "after"
+        before = directory / "before"
+        after = directory / "after"
         subprocess.run(faults.build_command(arguments, before), check=True, capture_output=True)
         shutil.copytree(before, after)
         subprocess.run(

@@ -133,7 +133,8 @@ def test_the_main_job_survives_a_lost_executor_and_equals_a_local_run(
     assert not [path for path in mapped_files if path.startswith(prefixes)]
     executor.kill()
     second_writer = run_cbtext("index", "-w", WAREHOUSE, env=os.environ | keys)
-    assert second_writer.returncode == 2 and "Another cbtext command" in second_writer.stderr
+    assert second_writer.returncode == 2
+    assert "Another cbtext command" in second_writer.stderr
     output = wait_for_output(job)
     preview = json.loads(output[output.rindex('{\n "warehouse"') :])["ingest"]
     assert {bank: row[0] for bank, row in preview["banks"].items()} == {"Bank of Canada": 3}

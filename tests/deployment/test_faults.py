@@ -20,7 +20,8 @@ from tests.support import (
 
 
 def test_a_killed_run_resumes_to_the_same_tables(demo_warehouse, speeches_csv, tmp_path):
-    arguments, killed = faults.build_run_arguments(speeches_csv), tmp_path / "killed"
+    arguments = faults.build_run_arguments(speeches_csv)
+    killed = tmp_path / "killed"
     faults.run_with_kills(
         arguments, killed, faults.RUN_PHASES, ["grid", faults.PUBLICATION], random.Random(0)
     )
@@ -56,9 +57,11 @@ def test_one_writer_on_loopback_that_stops_on_ctrl_c(warehouse):
         writer.send_signal(signal.SIGINT)
         assert "Traceback" not in writer.communicate(timeout=30)[1]
         assert writer.returncode == 130
-    assert second.returncode == 2 and "Another cbtext command" in second.stderr
+    assert second.returncode == 2
+    assert "Another cbtext command" in second.stderr
     listening = {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN}
-    assert listening and listening <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert listening
+    assert listening <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     wait_until(
         lambda: all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in descendants),
         10,
@@ -81,10 +84,8 @@ def test_a_failed_write_leaves_the_last_tables_readable(warehouse, demo_warehous
 
     larger = write_rows(warehouse.parent / "larger.csv", demo.generate_speeches(per_month=12))
     process = run_cbtext("ingest", larger, "-w", warehouse, "--replace", preexec_fn=limit_file_size)
-    assert (
-        process.returncode == 1
-        and "File too large" in process.stderr
-        and "Traceback" not in process.stderr
-    )
+    assert process.returncode == 1
+    assert "File too large" in process.stderr
+    assert "Traceback" not in process.stderr
     assert_frames_equal(read_table(demo_warehouse, "documents"), read_table(warehouse, "documents"))
     assert "failed" in run_cbtext("status", "-w", warehouse).stdout

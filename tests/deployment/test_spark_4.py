@@ -43,6 +43,12 @@ Path("result.pickle").write_bytes(pickle.dumps(result))
 COMPARED_TABLES = ("documents", "tokens", "topic_terms", "document_topics", "sentiment_index")
 
 
+def build_environment():
+    environment = {k: v for k, v in os.environ.items() if k not in ("JAVA_HOME", "SPARK_HOME")}
+    paths = os.pathsep.join([str(SPARK_4), str(support.ROOT)])
+    return environment | {"PYTHONPATH": paths, "CBTEXT_JDBC_PASSWORD": servers.PASSWORD}
+
+
 @pytest.fixture(scope="module")
 def spark_4(tmp_path_factory, demo_warehouse, demo_pipeline, speeches_csv, database):
     """The directory in which `SCRIPT` has run, and its result."""
@@ -57,8 +63,7 @@ def spark_4(tmp_path_factory, demo_warehouse, demo_pipeline, speeches_csv, datab
         open_project(directory / "small").ingest(rows, replace=True)
     settings = support.ONE_CELL | {"topics.k": [3, 4, 6]}
     arguments = json.dumps([settings, str(speeches_csv), database[0], str(demo_pipeline[2])])
-    environment = {k: v for k, v in os.environ.items() if k not in ("JAVA_HOME", "SPARK_HOME")}
-    environment |= {"PYTHONPATH": str(SPARK_4), "CBTEXT_JDBC_PASSWORD": servers.PASSWORD}
+    environment = build_environment()
     command = [sys.executable, "-c", SCRIPT, arguments]
     process = subprocess.run(
         command, cwd=directory, env=environment, capture_output=True, text=True
@@ -102,3 +107,21 @@ def test_export_mllib_and_compact(spark_4, demo_warehouse, database):
 
 def test_a_saved_pipeline_loads_in_a_new_process(spark_4, demo_warehouse):
     support.assert_equals_warehouse(spark_4[1]["rows"], demo_warehouse)
+
+
+@pytest.mark.integration
+def test_the_private_api_works():
+    if not SPARK_4.exists():
+        support.skip_or_fail(f"Spark 4 is not installed in {SPARK_4}")
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "tests/spark/test_jvm.py",
+        "tests/spark/test_batches.py",
+    ]
+    process = subprocess.run(
+        command, cwd=support.ROOT, env=build_environment(), capture_output=True, text=True
+    )
+    assert process.returncode == 0, process.stdout[-8000:]

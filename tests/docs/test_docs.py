@@ -33,4 +33,5 @@ def test_the_notebook_runs(tutorial, monkeypatch):
     for cell in json.loads((ROOT / "docs/api.ipynb").read_text())["cells"]:
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
-    assert len(names["headline"]) == 144 and names["model"].num_topics == 4
+    assert len(names["headline"]) == 144
+    assert names["model"].num_topics == 4

@@ -10,7 +10,7 @@ from tests.support import ROOT
 SCRIPT = """
 import contextlib, io, json, sys
 import pyspark
-from cbtext_spark.cli.options import app
+from cbtext_spark.cli import app
 pyspark.SparkContext._ensure_initialized = None
 outputs = []
 for arguments in json.loads(sys.argv[1]):
@@ -38,12 +38,16 @@ def test_each_question_is_answered_without_a_jvm(cli, tmp_path, monkeypatch):
     def parse_values(output, theme):
         return [float(value) for value in re.findall(rf"{theme} +(-?\d\.\d+)", output)]
 
-    inflation, attention = parse_values(tone, "inflation"), parse_values(climate, "climate")
-    assert inflation[-1] < min(inflation[:-1]) and len(parse_values(tone, "labor_market")) == 6
+    inflation = parse_values(tone, "inflation")
+    attention = parse_values(climate, "climate")
+    assert inflation[-1] < min(inflation[:-1])
+    assert len(parse_values(tone, "labor_market")) == 6
     assert re.findall(r"Member (\w)", ranking) == ["C", "B", "A"]
     assert attention[-1] > 3 * attention[0]
     assert search.count("**transitory**") == 3
-    assert "[-These pressures are transitory.-]" in diff and "[-maintain-] {+raise+}" in diff
+    assert "[-These pressures are transitory.-]" in diff
+    assert "[-maintain-] {+raise+}" in diff
     assert "inflation: elevated (+)" in explain
     assert re.findall(r"(?m)^(yes|no) ", voters) == ["yes", "no"]
-    assert "96 rows" in score and "48 rows" in dataset
+    assert "96 rows" in score
+    assert "48 rows" in dataset

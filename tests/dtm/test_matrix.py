@@ -5,7 +5,8 @@ from tests.support import read_table
 
 
 def test_the_dtm_equals_scikit_learns(demo_warehouse):
-    vocabulary, dtm = read_table(demo_warehouse, "vocabulary"), read_table(demo_warehouse, "dtm")
+    vocabulary = read_table(demo_warehouse, "vocabulary")
+    dtm = read_table(demo_warehouse, "dtm")
     vectorizer = TfidfVectorizer(
         analyzer=list, vocabulary=vocabulary["term"].tolist(), norm=None, use_idf=False
     )

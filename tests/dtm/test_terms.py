@@ -21,7 +21,8 @@ def test_median_pruning_and_the_vocabularys_order(spark, fed_tokens):
         pc.field("doc_freq") > 1
     )
     pruned = scoped.flatMap(terms.MedianPruner(frequent, {"all": len(texts)})).collect()
-    doc_freq, expected = Counter(term for text in texts for term in set(text)), []
+    doc_freq = Counter(term for text in texts for term in set(text))
+    expected = []
     for text in texts:
         weights = {t: n * math.log(len(texts) / doc_freq[t]) for t, n in Counter(text).items()}
         median = statistics.median(weights.values())

@@ -14,7 +14,8 @@ def test_a_planted_change_of_tone_is_recovered(demo_warehouse):
 
 def test_cbsiw_is_the_weighted_sub_indices_and_the_plain_mean(demo_warehouse):
     index = read_table(demo_warehouse, "sentiment_index").set_index(["bank", "month"])
-    headline, parts = index[index["series"] == "CBSIw"], index[index["series"] != "CBSIw"]
+    headline = index[index["series"] == "CBSIw"]
+    parts = index[index["series"] != "CBSIw"]
     scores = read_table(demo_warehouse, "documents").merge(
         read_table(demo_warehouse, "document_sentiment"), on="doc_id"
     )
@@ -28,7 +29,8 @@ def test_cbsiw_is_the_weighted_sub_indices_and_the_plain_mean(demo_warehouse):
         (parts["value"] * parts["weight"]).groupby(level=[0, 1]).sum(),
         atol=1e-12,
     )
-    assert parts["value"].isna().equals(parts["documents"] == 0) and parts["value"].isna().any()
+    assert parts["value"].isna().equals(parts["documents"] == 0)
+    assert parts["value"].isna().any()
     yearly = read_table(demo_warehouse, "index_periods").query(
         "series == 'CBSIw' and frequency == 'year'"
     )
@@ -38,4 +40,5 @@ def test_cbsiw_is_the_weighted_sub_indices_and_the_plain_mean(demo_warehouse):
     )
     changes = read_table(demo_warehouse, "index_changes").dropna()
     np.testing.assert_allclose(changes["tone"] + changes["mix"], changes["change"], atol=1e-12)
-    assert len(changes) == len(headline) - 2 and changes["mix"].abs().max() > 0.01
+    assert len(changes) == len(headline) - 2
+    assert changes["mix"].abs().max() > 0.01

@@ -1,8 +1,8 @@
 import pytest
 
-from cbtext_spark.ingest.parser import RecordParser
-from cbtext_spark.ingest.sources import ReadOptions, SourceOptions
-from cbtext_spark.ingest.staging import FileStager
+from cbtext_spark.ingest.parse.document import RecordParser
+from cbtext_spark.ingest.read.local_files import FileStager
+from cbtext_spark.ingest.read.options import ReadOptions, SourceOptions
 from cbtext_spark.io.archives import InputFile, get_suffix
 from cbtext_spark.text.banks import BankRegistry
 

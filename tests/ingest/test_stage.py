@@ -23,7 +23,8 @@ def test_mixed_inputs_give_the_same_corpus_and_nothing_reruns(
     last.to_csv(directory / "c.csv", sep=";", index=False)
     (directory / "broken.xlsx").write_text("not a workbook")
     result = json.loads(cli("run", directory, "-w", warehouse, "--json"))
-    assert result["ran"] == ["ingest"] and result["ingest"]["rejected"] == {
+    assert result["ran"] == ["ingest"]
+    assert result["ingest"]["rejected"] == {
         "duplicate": 10,
         "unreadable": 1,
     }

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from cbtext_spark import UserError
-from cbtext_spark.ingest.inputs import list_inputs
-from cbtext_spark.io.filesystem import HadoopFileSystem, LocalFileSystem
+from cbtext_spark.ingest.read.listing import list_inputs
+from cbtext_spark.io.filesystem import LocalFileSystem
+from cbtext_spark.spark.hadoop import HadoopFileSystem
 from cbtext_spark.spark.session import apply_temporary_conf
 from cbtext_spark.warehouse.opening import open_warehouse
 

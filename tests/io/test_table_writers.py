@@ -22,7 +22,8 @@ def test_formulas_stay_text_and_long_text_is_not_truncated(tmp_path):
     before = (tmp_path / "a.xlsx").read_bytes()
     with pytest.raises(UserError, match="--columns"):
         write_frame(tmp_path / "a.xlsx", pd.DataFrame({"text": ["a" * 40_000]}))
-    assert (tmp_path / "a.xlsx").read_bytes() == before and len(list(tmp_path.iterdir())) == 2
+    assert (tmp_path / "a.xlsx").read_bytes() == before
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_a_number_among_texts_stays_a_number_in_csv(tmp_path):

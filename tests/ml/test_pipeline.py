@@ -19,10 +19,12 @@ def test_null_and_empty_texts_give_null_and_other_columns_stay(demo_pipeline, sp
         spark.createDataFrame(texts, "n int, text string, kind string").coalesce(1)
     )
     first, second, third = rows.orderBy("n").collect()
-    assert first.tokens is None and second.tokens == []
+    assert first.tokens is None
+    assert second.tokens == []
     for row in (first, second):
         assert (row.tone, row.stance, row.topicDistribution) == (None, None, None)
-    assert third.stance == 1 and sum(third.topicDistribution) == pytest.approx(1)
+    assert third.stance == 1
+    assert sum(third.topicDistribution) == pytest.approx(1)
 
 
 def test_params_are_saved_and_validated(spark, tmp_path):
@@ -38,11 +40,13 @@ def test_params_are_saved_and_validated(spark, tmp_path):
 
 
 def test_a_selected_model_loads_in_mllib(demo_pipeline, demo_warehouse, tmp_path):
-    project, lda = Project(demo_warehouse), demo_pipeline[0].stages[-1]
+    project = Project(demo_warehouse)
+    lda = demo_pipeline[0].stages[-1]
     terms = read_table(demo_warehouse, "vocabulary").sort_values("term_id")["term"].tolist()
     project.mllib_model().save(str(tmp_path / "lda"))
     model = type(lda.toLocal()).load(str(tmp_path / "lda"))
-    assert model.getK() == 4 and lda.vocabulary == terms
+    assert model.getK() == 4
+    assert lda.vocabulary == terms
     np.testing.assert_allclose(
         model.topicsMatrix().toArray(), lda.toLocal().topicsMatrix().toArray(), rtol=1e-4
     )

@@ -9,13 +9,16 @@ def test_stata_has_labels_and_excel_has_a_codebook(meetings_warehouse, tmp_path)
     project = open_project(meetings_warehouse)
     assert project.export("dataset", tmp_path / "a.dta", where="voter = 'no' and stance < 2") == 24
     with pd.read_stata(tmp_path / "a.dta", iterator=True) as reader:
-        labels, rows = reader.variable_labels(), reader.read()
-    assert "hawkish" in labels["stance"] and all(labels.values())
+        labels = reader.variable_labels()
+        rows = reader.read()
+    assert "hawkish" in labels["stance"]
+    assert all(labels.values())
     expected = project.series("stance", speakers="Member A", frequency="document")
     assert rows["stance"].tolist() == pytest.approx(expected["value"].tolist())
     project.export("dataset", tmp_path / "a.xlsx")
     data, codebook = pd.read_excel(tmp_path / "a.xlsx", sheet_name=None).values()
-    assert codebook["variable"].tolist() == list(data) and len(data) == 96
+    assert codebook["variable"].tolist() == list(data)
+    assert len(data) == 96
 
 
 def test_tables_take_filters_and_the_inputs_columns(

@@ -29,6 +29,7 @@ def test_every_level_sums_to_the_series(meetings_warehouse, measure, theme):
     project = open_project(meetings_warehouse)
     result = project.explain("Bank of Arcadia", "2021-11", measure=measure, theme=theme)
     expected = project.series(measure, theme=theme, since="2021-11-01")["value"].item()
-    assert expected and result["value"] == pytest.approx(expected)
+    assert expected
+    assert result["value"] == pytest.approx(expected)
     for level in ("labels", "documents", "words", "sentences"):
         assert sum(row["contribution"] for row in result[level]) == pytest.approx(expected)

@@ -20,10 +20,8 @@ def test_exported_file_equals_the_table(demo_warehouse, tmp_path, suffix):
         assert Project(demo_warehouse).export(name, tmp_path / f"{name}.{suffix}") == len(
             read_table(demo_warehouse, name)
         )
-    expected, actual = (
-        read_table(demo_warehouse, "sentiment_index"),
-        READERS[suffix](tmp_path / f"sentiment_index.{suffix}"),
-    )
+    expected = read_table(demo_warehouse, "sentiment_index")
+    actual = READERS[suffix](tmp_path / f"sentiment_index.{suffix}")
     actual["month"] = pd.to_datetime(actual["month"]).dt.date
     assert_frames_equal(expected, actual, check_dtype=False, ignore=("model_id", "made_by"))
     terms = READERS[suffix](tmp_path / f"grid.{suffix}")["top_terms"][0]

@@ -61,7 +61,8 @@ def test_standard_input(tmp_path):
 
 
 def test_stored_documents_get_their_stored_values(demo_warehouse):
-    before, documents = hash_files(demo_warehouse), read_table(demo_warehouse, "documents")[:30]
+    before = hash_files(demo_warehouse)
+    documents = read_table(demo_warehouse, "documents")[:30]
     rows = pd.concat([documents[["text"]], pd.DataFrame({"text": ["Zzz."]})])
     scores = open_project(demo_warehouse).score(rows)
     indexed = read_table(demo_warehouse, "index_documents")[:30]

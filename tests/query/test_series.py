@@ -39,7 +39,8 @@ def test_a_lexicon_within_a_theme_is_scored_from_the_text(meetings_warehouse):
     stored, scored = (
         project.series(m, theme="Labour market") for m in ("tone", "loughran_mcdonald")
     )
-    assert len(stored) > 20 and stored["value"].tolist() == pytest.approx(scored["value"].tolist())
+    assert len(stored) > 20
+    assert stored["value"].tolist() == pytest.approx(scored["value"].tolist())
 
 
 def test_filters_and_a_group_of_banks(demo_warehouse, meetings_warehouse):
@@ -89,9 +90,8 @@ def test_forward_looking_sentences_alone(meetings_warehouse, measure):
     actual = open_project(meetings_warehouse).series(
         measure, frequency="document", forward_looking=True
     )
-    assert len(expected) and actual.set_index("doc_id")["value"].to_dict() == pytest.approx(
-        expected.to_dict()
-    )
+    assert len(expected)
+    assert actual.set_index("doc_id")["value"].to_dict() == pytest.approx(expected.to_dict())
 
 
 def test_a_stored_speakers_terminal_codes_reach_no_error(spark, tmp_path):

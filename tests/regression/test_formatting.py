@@ -6,13 +6,14 @@ import pytest
 
 from cbtext_spark.regression import formatting, tables
 from cbtext_spark.regression.specifications import regress_bank
-from tests.regression.test_samples import build_design
+from tests.regression.designs import build_design
 from tests.support import find_program
 
 
 @pytest.mark.integration
 def test_the_table_states_the_forecasts_direction_and_compiles(tmp_path):
-    rng, names = np.random.default_rng(0), ["MON_POL", "CBSIw", "gdp_growth", "inflation"]
+    rng = np.random.default_rng(0)
+    names = ["MON_POL", "CBSIw", "gdp_growth", "inflation"]
     rows = pd.DataFrame(
         rng.normal(size=(96, 4)), pd.date_range("2000-01-01", periods=96, freq="MS"), names
     )
@@ -35,4 +36,5 @@ def test_the_table_states_the_forecasts_direction_and_compiles(tmp_path):
     (tmp_path / "paper.tex").write_text(f"{preamble}\\begin{{document}}\n{table}\\end{{document}}")
     command = [find_program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert result.returncode == 0 and "Overfull" not in result.stdout, result.stdout
+    assert result.returncode == 0, result.stdout
+    assert "Overfull" not in result.stdout

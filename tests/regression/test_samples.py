@@ -9,13 +9,11 @@ from cbtext_spark.regression.samples import (
     MEETINGS,
     MONTHLY,
     NEXT_DECISION,
-    Design,
     add_text_term,
 )
 from cbtext_spark.regression.variants import BankVariants
+from tests.regression.designs import CHANGES, DATES, build_design
 
-DATES = pd.to_datetime(["2020-01-31", "2020-03-18", "2020-05-06", "2020-06-17", "2020-08-05"])
-CHANGES = {"2019-01-10": 2.0, "2020-02-01": 2.25, "2020-05-12": 1.5, "2020-08-06": 1.75}
 MONTH_ENDS = dict(
     zip(
         pd.date_range("2019-12-01", periods=9, freq="MS"),
@@ -23,21 +21,6 @@ MONTH_ENDS = dict(
         strict=True,
     )
 )
-
-
-def build_rows(values, series):
-    rows = pd.DataFrame({"date": pd.to_datetime(list(values)), "value": list(values.values())})
-    return rows.assign(bank="A", series=series, gap_from=None, gap_to=None)
-
-
-def build_design(rates, meetings=DATES, controls=None, **options):
-    controls = build_rows(controls or {}, "oil")
-    return Design(
-        build_rows(rates, "rate"),
-        controls,
-        pd.DataFrame({"bank": "A", "date": meetings}),
-        **options,
-    )
 
 
 @pytest.mark.parametrize("rates", [CHANGES, MONTH_ENDS])
@@ -92,11 +75,9 @@ def test_what_is_published_from_a_decisions_day_on_cannot_change_its_regressors(
 
 @pytest.mark.integration
 def test_with_no_effect_about_one_test_in_twenty_rejects():
-    rng, months, p_values = (
-        np.random.default_rng(0),
-        pd.date_range("2000-01-01", periods=150, freq="MS"),
-        [],
-    )
+    rng = np.random.default_rng(0)
+    months = pd.date_range("2000-01-01", periods=150, freq="MS")
+    p_values = []
     documents = pd.DataFrame(
         {"doc_id": range(600), "date": months.repeat(4), "kind": ["speech", "minutes"] * 300}
     )
@@ -108,4 +89,5 @@ def test_with_no_effect_about_one_test_in_twenty_rejects():
         )
         assert list(bank.samples) == [MONTHLY]
         p_values += [row["p_value"] for row in bank.fit_variants(pd.Series(["MON_POL"] * 600))]
-    assert len(p_values) == 300 and 0.02 < np.mean(np.array(p_values) < 0.05) < 0.09
+    assert len(p_values) == 300
+    assert 0.02 < np.mean(np.array(p_values) < 0.05) < 0.09

@@ -31,7 +31,8 @@ def test_downloads_agree_with_the_monthly_table(name, bank, offset):
         read_rates(get_data_path(f"macro/{name}"), bank)
         - read_rates(get_data_path("macro/policy_rates.csv"), bank)
     ).dropna()
-    assert len(gaps) > 150 and (gaps - offset).abs().lt(1e-9).mean() > 0.98
+    assert len(gaps) > 150
+    assert (gaps - offset).abs().lt(1e-9).mean() > 0.98
 
 
 def test_the_ecbs_years_of_variable_rate_tenders_are_not_taken_for_holds():

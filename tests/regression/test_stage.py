@@ -20,7 +20,8 @@ def test_regress(warehouse, tmp_path, cli):
     output = cli(
         "regress", "-w", warehouse, "--rates", tmp_path / "rates.csv", "--out", tmp_path / "table"
     )
-    assert "no hikes in the sample" in output and "Left out with no documents: 1" in output
+    assert "no hikes in the sample" in output
+    assert "Left out with no documents: 1" in output
     estimates = read_table(warehouse, "regression")
     assert set(estimates["bank"]) == {BANK}
     decisions = np.sign(rates["rate"][~is_other_bank].diff()).to_numpy()
@@ -37,7 +38,8 @@ def test_regress(warehouse, tmp_path, cli):
         sum(is_common)
     }
     actual = estimates.set_index(["specification", "term"])["estimate"]["cbsiw", "CBSIw"]
-    assert actual == pytest.approx(expected) and actual > 0
+    assert actual == pytest.approx(expected)
+    assert actual > 0
     effects = (
         read_table(warehouse, "marginal_effects")
         .groupby(["specification", "term"])["estimate"]
@@ -55,7 +57,8 @@ def test_regress(warehouse, tmp_path, cli):
 
 
 def test_macro_series_and_excluded_periods_through_the_api(warehouse, tmp_path, cli):
-    rng, months = np.random.default_rng(0), pd.date_range("2014-01-01", "2021-12-01", freq="MS")
+    rng = np.random.default_rng(0)
+    months = pd.date_range("2014-01-01", "2021-12-01", freq="MS")
     macro = pd.DataFrame(
         {name: 100 + rng.random(len(months)).cumsum() for name in ("cpi", "ip", "gdp")}
     )
@@ -76,16 +79,15 @@ def test_macro_series_and_excluded_periods_through_the_api(warehouse, tmp_path, 
     candidates = fits[["months", "without_index", "without_macro"]].sum(axis=1)
     assert (candidates[BANK, "cbsiw_macro"], candidates[demo.BANKS[1], "cbsiw"]) == (70 - 12, 70)
     estimates = Project(warehouse).regress(str(rates), macro_path, out=str(tmp_path / "table"))
-    assert (
-        estimates.where("term = 'inflation'").count() == 2
-        and "Inflation" in (tmp_path / "table.md").read_text()
-    )
+    assert estimates.where("term = 'inflation'").count() == 2
+    assert "Inflation" in (tmp_path / "table.md").read_text()
 
 
 def test_an_own_series_with_controls_lags_and_newey_west_equals_statsmodels(
     warehouse, tmp_path, cli
 ):
-    rng, months = np.random.default_rng(0), pd.date_range("2016-01-01", "2021-12-01", freq="MS")
+    rng = np.random.default_rng(0)
+    months = pd.date_range("2016-01-01", "2021-12-01", freq="MS")
     controls = pd.DataFrame({"Date": months, "Oil price": rng.normal(size=72)})
     controls.to_csv(tmp_path / "controls.csv", sep=";", decimal=",", index=False)
     rates = pd.DataFrame(demo.generate_rates()).query("bank == @BANK")
@@ -105,7 +107,8 @@ def test_an_own_series_with_controls_lags_and_newey_west_equals_statsmodels(
     files = ["--rates", tmp_path / "rates.csv", "--controls", tmp_path / "controls.csv"]
     assert "Newey-West errors (3 lags)" in cli("regress", "-w", warehouse, *files, *options)
 
-    rate, tone = rates["rate"].astype(float), Project(warehouse).series("tone", banks=BANK)["value"]
+    rate = rates["rate"].astype(float)
+    tone = Project(warehouse).series("tone", banks=BANK)["value"]
     columns = {"last_decision": np.sign(rate.diff()), "tone": tone, "tone_lag1": tone.shift()}
     rows = (
         pd.DataFrame(columns)
@@ -154,9 +157,11 @@ def test_a_planted_effect_holds_in_nearly_every_variant(warehouse, tmp_path, cli
     assert published == {name: hash_files(warehouse / name) for name in published}
 
     variants = read_table(warehouse, "regression_robustness").query("term == 'MON_POL'")
-    assert variants["variant"].is_unique and len(variants) == 2 * 2 * variants["k"].nunique() >= 16
+    assert variants["variant"].is_unique
+    assert len(variants) == 2 * 2 * variants["k"].nunique() >= 16
     count = ((variants["estimate"] > 0) & (variants["p_value"] < 0.05)).sum()
-    assert count >= 0.9 * len(variants) and f"significantly so at 5% in {count} " in output
+    assert count >= 0.9 * len(variants)
+    assert f"significantly so at 5% in {count} " in output
     # The variant with the warehouse's own choices is the published table's column.
     selected = read_table(warehouse, "grid").query("selected").iloc[0]
     estimate = variants.query(f"k == {selected.k} and seed == {selected.seed} and negation")[
@@ -167,8 +172,6 @@ def test_a_planted_effect_holds_in_nearly_every_variant(warehouse, tmp_path, cli
     bands = read_table(warehouse, "index_bands").merge(
         index.dropna(subset="value"), on=["bank", "series", "month"]
     )
-    assert (
-        len(bands) > 30
-        and bands["value"].between(bands["low"] - 1e-9, bands["high"] + 1e-9).mean() > 0.9
-    )
+    assert len(bands) > 30
+    assert bands["value"].between(bands["low"] - 1e-9, bands["high"] + 1e-9).mean() > 0.9
     assert f"{BANK}: MON_POL" in (tmp_path / "t-curve.svg").read_text()

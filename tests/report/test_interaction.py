@@ -16,7 +16,8 @@ from tests.support import ROOT, skip_or_fail
 
 
 def test_each_control_changes_the_charts_and_survives_a_reload(open_report, updated):
-    page, charts = open_report(updated), ("index", "compare", "overview", "speakers")
+    page = open_report(updated)
+    charts = ("index", "compare", "overview", "speakers")
 
     def read_charts():
         return [wait_until_drawn(page).inner_text(f"#{chart}") for chart in charts]
@@ -30,7 +31,8 @@ def test_each_control_changes_the_charts_and_survives_a_reload(open_report, upda
     assert get_plotted_rows(page, "index", "points")["month"].min() >= "2020-10"
     before = read_charts()
     page.reload()
-    assert read_charts() == before and page.input_value("#choose-theme") == "inflation"
+    assert read_charts() == before
+    assert page.input_value("#choose-theme") == "inflation"
 
 
 def test_a_click_selects_the_nearest_point_and_a_drag_zooms(open_report, tutorial):
@@ -42,7 +44,8 @@ def test_a_click_selects_the_nearest_point_and_a_drag_zooms(open_report, tutoria
         page.mouse.click(*get_centre(locate_marks(page, "map", "points").nth(topic)))
         assert page.input_value("#choose-topic") == str(topic)
     points = locate_marks(page, "index", "points")
-    (end, _), (start, y) = get_centre(points.nth(24)), get_centre(points.nth(12))
+    (end, _) = get_centre(points.nth(24))
+    (start, y) = get_centre(points.nth(12))
     page.mouse.move(start + 3, y)
     page.mouse.down()
     page.mouse.move(end + 3, y, steps=3)
@@ -59,7 +62,8 @@ def test_a_bank_has_its_own_latest_month_and_a_readable_axis(open_report, update
         select_options(page, bank=bank)
         assert page.input_value("#choose-month") == month
     labels = page.locator("#index .role-axis-label text").all_text_contents()
-    assert any("2022" in label for label in labels) and len(set(labels)) > 6
+    assert any("2022" in label for label in labels)
+    assert len(set(labels)) > 6
 
 
 def test_banks_are_added_by_keyboard_and_keep_their_colors(open_report, updated):
@@ -73,7 +77,8 @@ def test_banks_are_added_by_keyboard_and_keep_their_colors(open_report, updated)
     assert page.locator(".chip").count() == 0
     for key in ("Tab", "Enter", "Enter"):
         page.keyboard.press(key)
-    banks, labels = get_colors("compare", "points", "bank"), get_colors("shares", "rect", "label")
+    banks = get_colors("compare", "points", "bank")
+    labels = get_colors("shares", "rect", "label")
     assert len(set(banks.values())) == 3
     page.locator(".chip").first.press("Enter")
     assert page.evaluate("document.activeElement.className") == "chip"
@@ -112,4 +117,5 @@ def test_axe_finds_nothing_serious(open_report, tutorial, updated):
         page.add_script_tag(content=axe.read_text())
         results = page.evaluate("axe.run({exclude: 'svg'})")
         serious = [v for v in results["violations"] if v["impact"] in ("serious", "critical")]
-        assert results["passes"] and not [(v["id"], v["nodes"][0]["html"]) for v in serious]
+        assert results["passes"]
+        assert not [(v["id"], v["nodes"][0]["html"]) for v in serious]

@@ -34,14 +34,18 @@ def read_measures(directory, theme="all"):
 
 
 def test_the_briefing_gives_levels_moves_and_the_redline(open_report, updated):
-    page, rows = open_report(updated, to="2021-12"), read_measures(updated)
+    page = open_report(updated, to="2021-12")
+    rows = read_measures(updated)
     quarters = rows[rows["date"] < "2022"].groupby(rows["date"].dt.to_period("Q"))["stance"]
-    (previous, latest), counts = quarters.mean().tail(2), quarters.size()
+    (previous, latest) = quarters.mean().tail(2)
+    counts = quarters.size()
     variance = np.average(quarters.var(), weights=counts - 1)
     noise = 1.96 * np.sqrt(variance * (1 / counts.tail(2)).sum())
     card = page.inner_text("#briefing-stance")
     assert parse_numbers(card)[:3] == pytest.approx([latest, previous, noise], abs=0.0051)
-    assert "Hawkish" in card and "More hawkish" in card and f"{counts.iloc[-1]} documents" in card
+    assert "Hawkish" in card
+    assert "More hawkish" in card
+    assert f"{counts.iloc[-1]} documents" in card
     assert ("Beyond noise" in card) == (latest - previous > noise)
     assert "transitory" in " ".join(page.locator(".redline del").all_inner_texts())
     assert "raise" in page.locator(".redline ins").all_inner_texts()
@@ -52,7 +56,8 @@ def test_the_briefing_gives_levels_moves_and_the_redline(open_report, updated):
     assert (gain in page.inner_text("#briefing-themes")) == (now > before)
     assert not re.search("CBSIw|loughran|Kalman", page.inner_text("#the-briefing"))
     scales = page.locator("#scales")
-    assert scales.bounding_box()["y"] < 700 and "not hawkishness" in scales.inner_text()
+    assert scales.bounding_box()["y"] < 700
+    assert "not hawkishness" in scales.inner_text()
 
 
 def test_the_index_equals_its_table(open_report, updated):
@@ -68,7 +73,8 @@ def test_the_index_equals_its_table(open_report, updated):
     assert page.locator("#index .trend_marks path").get_attribute("d").count("M") == 2  # the gap
     select_options(page, measure="stance", kind="statement", theme="policy_rate")
     plotted = get_plotted_rows(page, "index", "points")
-    assert plotted["low"].min() >= -1 and plotted["high"].max() <= 1
+    assert plotted["low"].min() >= -1
+    assert plotted["high"].max() <= 1
     select_options(page, theme="inflation")
     assert get_plotted_rows(page, "index", "points")["high"].max() == 1  # clipped
 
@@ -88,7 +94,8 @@ def test_every_months_cards_add_up_and_mark_the_counted_words(open_report, updat
         assert bars["contribution"].sum() == pytest.approx(row.value, abs=1e-4)
     select_options(page, month="2020-04")
     marked = set(page.locator("#documents mark").all_inner_texts())
-    assert marked and marked <= {*demo.POSITIVE_WORDS, *demo.NEGATIVE_WORDS}
+    assert marked
+    assert marked <= {*demo.POSITIVE_WORDS, *demo.NEGATIVE_WORDS}
     assert texts.str.contains(page.locator("blockquote").first.inner_text()).any()
     select_options(page, measure="stance", month="2021-11")
     assert "raise" in page.locator("#documents mark").all_inner_texts()
@@ -102,14 +109,17 @@ def test_markup_stays_text(open_report, updated):
     locate_marks(page, "overview", "rect").last.hover()
     assert MARKUP in page.inner_text("#tooltip")
     select_options(page, bank=MARKUP)
-    assert page.inner_text("#documents strong") == MARKUP and not page.locator("article a").count()
-    assert page.locator("img").count() == 0 and page.evaluate("window.ran") is None
+    assert page.inner_text("#documents strong") == MARKUP
+    assert not page.locator("article a").count()
+    assert page.locator("img").count() == 0
+    assert page.evaluate("window.ran") is None
     assert "regressions" in page.inner_text("#missing")  # the update left them stale
     assert "cbtext " not in page.inner_text("main")
 
 
 def test_themes_speakers_and_topics_equal_their_tables(open_report, updated):
-    page, rows = open_report(updated), read_measures(updated, "inflation")
+    page = open_report(updated)
+    rows = read_measures(updated, "inflation")
     for chart, measure in (("attention", "attention"), ("stances", "stance")):
         plotted = get_plotted_rows(page, chart, "rect").query("name == 'Inflation'")
         expected = rows.groupby(rows["date"].dt.year)[measure].mean().dropna()
@@ -117,10 +127,8 @@ def test_themes_speakers_and_topics_equal_their_tables(open_report, updated):
     series = Project(updated / "warehouse").series(
         measure="stance", by="speaker", frequency="all", banks=ARCADIA, min_documents=3
     )
-    expected, plotted = (
-        series.dropna(subset="speaker"),
-        get_plotted_rows(page, "speakers", "points"),
-    )
+    expected = series.dropna(subset="speaker")
+    plotted = get_plotted_rows(page, "speakers", "points")
     assert (
         plotted["speaker"].tolist()
         == expected["speaker"].tolist()
@@ -156,7 +164,8 @@ def test_banks_are_compared_as_deviations_from_their_own_means(open_report, tuto
 
 
 def test_the_model_and_regression_views(open_report, tutorial):
-    page, warehouse = open_report(tutorial, topic=1, relevance=1), tutorial / "warehouse"
+    page = open_report(tutorial, topic=1, relevance=1)
+    warehouse = tutorial / "warehouse"
     terms = read_table(warehouse, "topic_terms").query("topic == 1").nlargest(15, "weight")
     name, rows = download_rows(page, "terms")
     assert name == "terms-topic-1-relevance-1.csv"
@@ -165,7 +174,8 @@ def test_the_model_and_regression_views(open_report, tutorial):
     ranked = download_rows(page, "terms")[1]["term"].tolist()
     assert get_plotted_rows(page, "terms", "rect")["term"].tolist() == ranked != list(rows["term"])
 
-    noise, plotted = read_table(warehouse, "grid_noise"), download_rows(page, "coherence")[1]
+    noise = read_table(warehouse, "grid_noise")
+    plotted = download_rows(page, "coherence")[1]
     np.testing.assert_allclose(plotted["c_v"], noise["c_v_mean"], atol=1e-8)
     assert plotted["chosen_k"][0] == plotted.query("c_v >= threshold")["k"].min()
     assert "within seed noise" in page.inner_text("[data-scope]")
@@ -192,7 +202,8 @@ def test_a_warehouse_of_format_1_has_a_report_of_tone_alone(open_report, spark, 
     project.report(tmp_path / "report.html")
     page = open_report(tmp_path)
     assert page.locator("#choose-measure option").all_inner_texts() == ["Tone"]
-    assert page.locator("#documents mark").count() and "stance" in page.inner_text("#missing")
+    assert page.locator("#documents mark").count()
+    assert "stance" in page.inner_text("#missing")
 
 
 def test_an_index_by_a_one_sided_lexicon_is_a_further_measure(open_report, warehouse, tmp_path):
@@ -219,5 +230,6 @@ def test_every_type_of_entity_has_a_colour_and_methods_need_no_pyspark_package(
     project.report(tmp_path / "report.html", ARCADIA)
     page = open_report(tmp_path)
     fills = get_plotted_rows(page, "entities", "rect").groupby("type")["fill"].first()
-    assert "group" in fills.index and fills.nunique() == len(fills) == 4
+    assert "group" in fills.index
+    assert fills.nunique() == len(fills) == 4
     assert "Software: cbtext-spark 0.1.0." in page.inner_text("body")

@@ -8,7 +8,7 @@ import pandas as pd
 from cbtext_spark.config.loading import load_settings
 from cbtext_spark.errors import UserError
 from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.execution import refresh_stage, run_stage
+from cbtext_spark.runner.execution import refresh_stage, request_refit, run_stage
 from cbtext_spark.runner.freshness import get_state
 from cbtext_spark.runner.stage import Stage
 from cbtext_spark.runner.upgrades import apply_upgrade
@@ -111,24 +111,29 @@ class SilentProgress:
 
 
 class SourceStage(Stage):
-    name, is_source, aggregate_tables = "source", True, (DOCUMENTS,)
+    name = "source"
+    is_source = True
+    aggregate_tables = (DOCUMENTS,)
 
     def __init__(self, change=None, refit=False):
-        self.change, self.refit = change, refit
+        self.change = change
+        self.refit = refit
 
     def aggregate(self, context):
         if self.change:
             self.change(context)
-        rows = [(row["doc_id"], repr(row)) for row in context.warehouse.read(DOCUMENTS)]
+        rows = [(row["doc_id"], repr(row)) for row in context.warehouse.read_frame(DOCUMENTS)]
         if context.set_corpus(pd.DataFrame(rows, columns=["doc_id", "fingerprint"])) and self.refit:
-            context.request_refit()
+            request_refit(context)
 
 
 SOURCE_STAGE = SourceStage()
 
 
 class ScoresStage(Stage):
-    name, dependencies, document_tables = "scores", (SOURCE_STAGE,), (SCORES,)
+    name = "scores"
+    dependencies = (SOURCE_STAGE,)
+    document_tables = (SCORES,)
 
     def fingerprint_settings(self, context):
         return context.settings.sentiment.extra_negative
@@ -140,39 +145,42 @@ class ScoresStage(Stage):
         extra = int("weather" in context.settings.sentiment.extra_negative)
 
         def score_document(row):
-            positive, negative = row["positive"], row["negative"] + extra
+            positive = row["positive"]
+            negative = row["negative"] + extra
             return row | {"score": (positive - negative) / (positive + negative)}
 
-        yield SCORES, list(map(score_document, batch.read(DOCUMENTS)))
+        yield SCORES, list(map(score_document, batch.read_frame(DOCUMENTS)))
 
 
 class SharesStage(Stage):
-    name, dependencies, learns_from_corpus = "shares", (SOURCE_STAGE,), True
-    state_tables, document_tables = (MODEL,), (SHARES,)
+    name = "shares"
+    dependencies = (SOURCE_STAGE,)
+    learns_from_corpus = True
+    state_tables = (MODEL,)
+    document_tables = (SHARES,)
 
     def fit(self, context):
         if context.settings.dtm.min_df == 999:
             raise UserError("Pruning left no vocabulary")
-        context.overwrite_table(MODEL, [{"size": len(context.warehouse.read(DOCUMENTS))}])
+        context.overwrite_table(MODEL, [{"size": len(context.warehouse.read_frame(DOCUMENTS))}])
 
     def fingerprint_settings(self, context):
         return context.settings.dtm.min_df
 
     def transform(self, context, batch):
-        [model] = context.warehouse.read(MODEL)
-        yield SHARES, [row | model for row in batch.read(DOCUMENTS)]
+        [model] = context.warehouse.read_frame(MODEL)
+        yield SHARES, [row | model for row in batch.read_frame(DOCUMENTS)]
 
 
-SCORES_STAGE, SHARES_STAGE = ScoresStage(), SharesStage()
+SCORES_STAGE = ScoresStage()
+SHARES_STAGE = SharesStage()
 
 
 class LabelsStage(Stage):
-    name, dependencies, aggregate_tables, follows_corpus = (
-        "labels",
-        (SHARES_STAGE,),
-        (LABELS,),
-        False,
-    )
+    name = "labels"
+    dependencies = (SHARES_STAGE,)
+    aggregate_tables = (LABELS,)
+    follows_corpus = False
 
     def fingerprint_settings(self, context):
         return [entry.label for entry in context.manifest.user_labels]
@@ -185,11 +193,13 @@ LABELS_STAGE = LabelsStage()
 
 
 class IndexStage(Stage):
-    name, dependencies, aggregate_tables = "index", (SCORES_STAGE, LABELS_STAGE), (INDEX,)
+    name = "index"
+    dependencies = (SCORES_STAGE, LABELS_STAGE)
+    aggregate_tables = (INDEX,)
 
     def aggregate(self, context):
         months = {}
-        for row in context.warehouse.read(SCORES):
+        for row in context.warehouse.read_frame(SCORES):
             months.setdefault(row["month"], []).append(row["score"])
         context.overwrite_table(
             INDEX, [{"month": m, "value": sum(s) / len(s)} for m, s in months.items()]
@@ -236,7 +246,7 @@ class MemoryBackend:
         rows = [document.to_row() for document in documents]
 
         def replace_rows(context):
-            stored_ids = {row["doc_id"] for row in context.warehouse.read(DOCUMENTS)}
+            stored_ids = {row["doc_id"] for row in context.warehouse.read_frame(DOCUMENTS)}
             if stored_ids - {row["doc_id"] for row in rows} and not replace:
                 raise UserError("add --replace")
             context.overwrite_table(DOCUMENTS, self._drop_removed(context, rows))
@@ -248,7 +258,7 @@ class MemoryBackend:
         rows = [document.to_row() for document in documents]
 
         def add_rows(context):
-            stored_ids = {row["doc_id"] for row in context.warehouse.read(DOCUMENTS)}
+            stored_ids = {row["doc_id"] for row in context.warehouse.read_frame(DOCUMENTS)}
             if supersede:  # a toy document keeps its doc_id, and changes its fingerprint
                 stored_ids -= {row["doc_id"] for row in rows}
                 context.warehouse.retain_rows(DOCUMENTS, stored_ids)
@@ -262,7 +272,7 @@ class MemoryBackend:
         doc_id = document.to_row()["doc_id"]
 
         def delete_row(context):
-            stored_ids = {row["doc_id"] for row in context.warehouse.read(DOCUMENTS)}
+            stored_ids = {row["doc_id"] for row in context.warehouse.read_frame(DOCUMENTS)}
             context.warehouse.retain_rows(DOCUMENTS, stored_ids - {doc_id})
             context.append_rows(HISTORY, [{"removed": doc_id}])
 
@@ -283,7 +293,7 @@ class MemoryBackend:
     def refit(self, include_index=True):
         stage = INDEX_STAGE if include_index else SCORES_STAGE
         with self.open_writer(f"refit {stage.name}", stage=stage) as context:
-            context.request_refit([stage])
+            request_refit(context, [stage])
 
     def delete_externally(self, document):
         rows = [row for row in self.store.rows["documents"] if row["number"] != document.number]
@@ -307,7 +317,9 @@ class MemoryBackend:
         context = self.open_reader()
         tables = {SOURCE_STAGE: DOCUMENTS, SCORES_STAGE: SCORES, SHARES_STAGE: SHARES}
         return {
-            table.name: sorted((r["number"], r["version"]) for r in context.warehouse.read(table))
+            table.name: sorted(
+                (r["number"], r["version"]) for r in context.warehouse.read_frame(table)
+            )
             for stage, table in tables.items()
             if get_state(context, stage) == "fresh"
         }
@@ -321,5 +333,5 @@ class MemoryBackend:
         return {row["month"]: row["value"] for row in self.store.rows["index"]}
 
     def _drop_removed(self, context, rows):
-        removed_ids = {row.get("removed") for row in context.warehouse.read(HISTORY)}
+        removed_ids = {row.get("removed") for row in context.warehouse.read_frame(HISTORY)}
         return [row for row in rows if row["doc_id"] not in removed_ids]

@@ -29,7 +29,8 @@ def _parse_versions(documents):
 
 
 def format_speech(document):
-    row, rng = document.to_row(), random.Random(repr(document))
+    row = document.to_row()
+    rng = random.Random(repr(document))
     words = [w for w in list(demo.SUBJECTS.values())[document.number % 3].split() if w != "weather"]
     sentences = [f"The {' and the '.join(rng.sample(words, 4))} are here." for _ in range(12)]
     sentences += ["It is strong."] * row["positive"] + ["It is weak."] * row["negative"]
@@ -45,7 +46,8 @@ class SparkBackend:
     writes = LOCAL_WRITES
 
     def __init__(self, directory):
-        self.directory, self.warehouse = directory, directory / "warehouse"
+        self.directory = directory
+        self.warehouse = directory / "warehouse"
 
     def write_input(self, documents):
         path = self.directory / f"{compute_digest(documents)}.csv"

@@ -16,10 +16,11 @@ def backend():
 @pytest.fixture
 def transformed(monkeypatch):
     """The numbers of the documents that the scores stage transforms."""
-    numbers, transform = [], toy.ScoresStage.transform
+    numbers = []
+    transform = toy.ScoresStage.transform
 
     def record_documents(stage, context, batch):
-        numbers.extend(row["number"] for row in batch.read(toy.DOCUMENTS))
+        numbers.extend(row["number"] for row in batch.read_frame(toy.DOCUMENTS))
         return transform(stage, context, batch)
 
     monkeypatch.setattr(toy.ScoresStage, "transform", record_documents)
@@ -30,12 +31,14 @@ def test_only_new_and_changed_documents_are_transformed(backend, transformed):
     backend.update([Document(3), Document(9)])
     backend.update([Document(2, version=1)], supersede=True)
     backend.remove(Document(5))
-    assert transformed == [9, 2] and backend.store.rows["model"] == [{"size": 8}]
+    assert transformed == [9, 2]
+    assert backend.store.rows["model"] == [{"size": 8}]
 
 
 def test_a_crash_at_every_write_is_recoverable_and_repeats_at_most_one_batch(transformed):
     for crash_index in range(1000):
-        backend, documents = toy.MemoryBackend(), list(map(Document, range(7)))
+        backend = toy.MemoryBackend()
+        documents = list(map(Document, range(7)))
         backend.run(documents[:1], replace=False)
         transformed.clear()
         with inject_crash(lambda index, *_, n=crash_index: index == n, backend.writes) as crashes:
@@ -44,9 +47,8 @@ def test_a_crash_at_every_write_is_recoverable_and_repeats_at_most_one_batch(tra
         assert backend.read_fresh_tables() == dict.fromkeys(
             ["documents", "scores", "shares"], documents
         )
-        assert len(transformed) <= 6 + 3 and not backend.store.filesystem.list_directory(
-            "memory/_pending"
-        )
+        assert len(transformed) <= 6 + 3
+        assert not backend.store.filesystem.list_directory("memory/_pending")
         if not crashes:
             break
     assert crash_index > 30
@@ -59,16 +61,15 @@ def test_a_new_version_transforms_again_under_the_fitted_state(backend, transfor
     assert get_state(backend.open_reader(), toy.INDEX_STAGE) == "fresh"
     transformed.clear()
     backend.update([Document(9)])
-    assert sorted(transformed) == list(range(10)) and backend.store.rows["model"] == [{"size": 8}]
+    assert sorted(transformed) == list(range(10))
+    assert backend.store.rows["model"] == [{"size": 8}]
     assert [row["reason"] for row in backend.store.rows["history"]].count("upgrade") == 1
 
 
 def test_a_table_that_another_tool_changed_is_rebuilt(backend):
     backend.store.commit_rows(toy.SCORES, backend.store.rows["scores"][1:])
-    assert (
-        list(backend.read_fresh_tables()) == ["documents", "shares"]
-        and backend.read_fresh_index() is None
-    )
+    assert list(backend.read_fresh_tables()) == ["documents", "shares"]
+    assert backend.read_fresh_index() is None
     backend.refit()
     assert backend.read_fresh_tables()["scores"] == backend.read_documents()
 

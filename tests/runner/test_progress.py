@@ -14,7 +14,8 @@ def test_progress_follows_the_spark_stage_with_the_most_tasks(monkeypatch, capsy
     monkeypatch.setattr(progress, "_LOG_INTERVAL_SECONDS", 0)
     running = iter([(2, 0.5), (16, 0.125), (2, 0.5)])
     monkeypatch.setattr(progress, "_measure_widest_stage", lambda: next(running, (16, 0.25)))
-    reporter, lines = progress.ProgressReporter(), []
+    reporter = progress.ProgressReporter()
+    lines = []
     with reporter.track_stage("classify"):
         reporter.start_step("documents", 0.8)
         wait_until(lambda: lines.extend(capsys.readouterr().err.splitlines()) or len(lines) >= 4)

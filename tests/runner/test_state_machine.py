@@ -22,9 +22,11 @@ CRASHES = st.none() | st.tuples(st.integers(0, 99), st.booleans())
 class WarehouseMachine(RuleBasedStateMachine):
     def __init__(self, backend, max_events):
         super().__init__()
-        self.backend, self.max_events = backend, max_events
+        self.backend = backend
+        self.max_events = max_events
         self.documents = set(map(Document, range(MIN_DOCUMENTS + 2)))
-        self.next_number, self.removed = len(self.documents), set()
+        self.next_number = len(self.documents)
+        self.removed = set()
         self.uncommitted = set()  # of interrupted updates, which any command may resume
         backend.run(sorted(self.documents), replace=False)
 
@@ -179,7 +181,8 @@ class WarehouseMachine(RuleBasedStateMachine):
         extra = "weather" in self.backend.read_manifest().settings["sentiment"]["extra_negative"]
         scores = {}
         for row in (Document(*document).to_row() for document in self.documents):
-            positive, negative = row["positive"], row["negative"] + extra
+            positive = row["positive"]
+            negative = row["negative"] + extra
             scores.setdefault(row["month"], []).append(
                 (positive - negative) / (positive + negative)
             )

@@ -13,7 +13,8 @@ def test_real_statements_against_a_plain_aggregation(spark, tmp_path):
     project = open_project(tmp_path)
     project.ingest(rows[is_selected & (rows["date"].astype(str) < "2023")])
     project.sentiment(), project.sentences()
-    sentences, themes = read_table(tmp_path, "sentences"), read_table(tmp_path, "document_themes")
+    sentences = read_table(tmp_path, "sentences")
+    themes = read_table(tmp_path, "document_themes")
     documents = read_table(tmp_path, "documents").set_index("doc_id")
 
     for doc_id, part in sentences.groupby("doc_id"):
@@ -34,7 +35,8 @@ def test_real_statements_against_a_plain_aggregation(spark, tmp_path):
         read_table(tmp_path, "document_sentiment")["net_score"],
     )
     changes = project.diff("Fed", "2022-06-15")
-    assert str(changes["previous_date"][0]) == "2022-05-04" and changes["stance"][0] > 0
+    assert str(changes["previous_date"][0]) == "2022-05-04"
+    assert changes["stance"][0] > 0
     assert project.diff("Fed", "2020-03-15")["stance"][0] < 0
 
 
@@ -42,12 +44,14 @@ def test_a_new_theme_reruns_only_this_stage(warehouse, tmp_path, cli):
     (path := tmp_path / "themes.toml").write_text('wallets = "wallet*"\nghosts = "ghost"')
     before = len(read_table(warehouse, "runs"))
     output = cli("index", "-w", warehouse, "--set", f"sentences.themes_file={path}")
-    assert "ghosts" in output and "wallets" not in output
+    assert "ghosts" in output
+    assert "wallets" not in output
     assert len(read_table(warehouse, "runs")) == before + 1
     series = open_project(warehouse).series(
         "attention", theme="wallets", by="label", frequency="all"
     )
-    assert series["label"][0] == "PAYSECS" and series["value"][0] > 0.1
+    assert series["label"][0] == "PAYSECS"
+    assert series["value"][0] > 0.1
 
 
 def test_a_classifier_takes_the_place_of_the_rules(meetings_warehouse, tmp_path):
@@ -60,5 +64,6 @@ def test_a_classifier_takes_the_place_of_the_rules(meetings_warehouse, tmp_path)
     by_stance, by_name = (
         project.series(m, theme="climate", frequency="all") for m in ("stance", "own")
     )
-    assert by_stance["value"][0] == by_name["value"][0] == 1 and by_stance["lexicon"][0] == "own"
+    assert by_stance["value"][0] == by_name["value"][0] == 1
+    assert by_stance["lexicon"][0] == "own"
     assert project.score(pd.DataFrame({"text": ["Demand is robust."]}))["stance"][0] == -1

@@ -29,7 +29,8 @@ def test_scores_agree_with_a_plain_count(spark, tmp_path):
     rows = read_table(tmp_path, "documents").merge(
         read_table(tmp_path, "document_sentiment"), on="doc_id"
     )
-    assert len(rows) == 2358 and rows["net_score"].corr(rows["text"].map(score_by_regex)) > 0.97
+    assert len(rows) == 2358
+    assert rows["net_score"].corr(rows["text"].map(score_by_regex)) > 0.97
     monthly = rows.groupby(pd.PeriodIndex(rows["date"], freq="M"))["net_score"].mean()
     means = [monthly["2006"].mean(), monthly["2008"].mean(), monthly["2020-03"], monthly["2020-04"]]
     assert means == pytest.approx([0.01, -0.32, 0.10, -0.28], abs=0.04)

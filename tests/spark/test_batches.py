@@ -22,10 +22,8 @@ def test_rows_survive_a_dataframe_and_parquet_files(spark, tmp_path):
     assert [row.asDict() for row in frame.collect()] == ROWS.to_pylist()
     row_counts = write_parquet(to_batches(frame, 1).map(pa.table), str(tmp_path))
     assert sorted(row_counts.values()) == [1, 2]
-    paths, schema = (
-        [str(tmp_path / name) for name in row_counts],
-        ROWS.schema.append(pa.field("new", "int32")),
-    )
+    paths = [str(tmp_path / name) for name in row_counts]
+    schema = ROWS.schema.append(pa.field("new", "int32"))
     [batch] = scan_parquet(spark.sparkContext, paths, schema, ["b"]).collect()
     assert batch.to_pylist() == [{"doc_id": "b", "day": None, "tokens": [], "new": None}]
 
@@ -49,6 +47,13 @@ def test_workers_map_one_file(spark):
         return int(array.sum()), array.base.filename
 
     [(total, path)] = set(spark.sparkContext.parallelize(range(4), 4).map(describe_array).collect())
-    assert total == 499_500 and path.exists()
-    shared.destroy()
+    assert total == 499_500
+    assert path.exists()
+    shared.release_memory()
     assert not path.exists()
+
+
+def test_a_batch_of_many_fragments_arrives_whole(spark):
+    texts = pa.table({"text": ["é" * 50_000 * n for n in range(5)]})
+    frame = to_frame(spark, spark.sparkContext.parallelize([texts, texts], 1), texts.schema)
+    assert [row.text for row in frame.collect()] == texts["text"].to_pylist() * 2

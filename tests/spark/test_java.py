@@ -26,7 +26,9 @@ def test_java_17_is_preferred_to_a_newer_java(tmp_path, monkeypatch):
     with monkeypatch.context() as unpackaged:
         unpackaged.setattr(java, "find_spec", lambda _: None)
         check = next(check for check in doctor.run_checks() if check.name == "Java")
-    assert not check.passed and "needs Java 17" in check.detail and "version 25" in check.detail
+    assert not check.passed
+    assert "needs Java 17" in check.detail
+    assert "version 25" in check.detail
     assert create_fake_java(tmp_path / "jdk-17", 17) == java.find_java_home()
 
 

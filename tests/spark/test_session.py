@@ -29,7 +29,8 @@ def test_only_an_s3_uri_loads_the_aws_jars(monkeypatch, tmp_path, uri, is_s3):
     monkeypatch.setattr(session, "get_session", record_jars)
     with suppress(InterruptedError), open_warehouse(tmp_path, [], other_uris=[uri]) as warehouse:
         assert warehouse.spark
-    assert requested and any("hadoop-aws" in jar for jar in requested) == is_s3
+    assert requested
+    assert any("hadoop-aws" in jar for jar in requested) == is_s3
 
 
 def test_a_kernel_compiles_where_no_cache_can_be_written(monkeypatch):

@@ -4,7 +4,8 @@ BODY = "Inflation has eased over the year, and the labor market remains strong."
 
 
 def test_language_is_detected_from_the_text():
-    assert is_english(BODY) and is_english(BODY.upper())
+    assert is_english(BODY)
+    assert is_english(BODY.upper())
     assert not is_english(
         "La inflación se ha moderado durante el año y el mercado laboral sigue siendo fuerte."
     )

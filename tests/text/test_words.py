@@ -11,7 +11,8 @@ PHRASES = st.lists(st.sampled_from([*WORDS, "ab*", "a*", "é*", "zz"]), min_size
 
 @given(st.lists(SENTENCES, min_size=1, max_size=3), st.lists(PHRASES, max_size=6))
 def test_find_phrases_equals_a_naive_search(texts, phrases):
-    expected, offset = [], 0
+    expected = []
+    offset = 0
     for sentence in (sentence for text in texts for sentence in text):
         for entry, phrase in enumerate(phrases):
             for start in range(len(sentence) - len(phrase) + 1):

@@ -20,6 +20,7 @@ def test_the_built_in_annotator_equals_spark_nlp_on_every_form_in_the_corpus(spa
         for batch in pq.ParquetFile(path).iter_batches(2000, columns=["text"]):
             chunks = split_chunks(batch["text"].cast(pa.string()))
             forms.update(split_words(chunks.distinct).distinct.to_pylist())
-    words, names = pa.array(sorted(forms - {""})), ["powell", "draghi"]
+    words = pa.array(sorted(forms - {""}))
+    names = ["powell", "draghi"]
     assert len(words) > 50_000
     assert annotate_words(spark, words, "lemma", names) == annotate_locally(words, "lemma", names)

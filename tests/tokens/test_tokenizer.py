@@ -1,55 +1,13 @@
 import re
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 import pytest
 
-from cbtext_spark.config.settings import TokenSettings
-from cbtext_spark.ingest.chunked_texts import ChunkedTexts
-from cbtext_spark.spark.arrow import collect_arrow
-from cbtext_spark.spark.batches import to_batches
 from cbtext_spark.text.lemmas import lemmatize_word
 from cbtext_spark.tokens.annotators import annotate_texts
-from cbtext_spark.tokens.tokenizer import tokenize_documents, tokenize_locally
+from tests.tokens.documents import build_documents, collect_tokens
 
 Phrases = pytest.importorskip("gensim.models.phrases", reason="needs the gensim extra").Phrases
-
-
-def build_documents(spark, texts, bank="A", speaker=None):
-    rows = pd.DataFrame(
-        {
-            "doc_id": [f"{n:04}" for n in range(len(texts))],
-            "bank": bank,
-            "speaker": speaker,
-            "clean_text": texts,
-        }
-    )
-    return spark.createDataFrame(
-        rows, "doc_id string, bank string, speaker string, clean_text string"
-    )
-
-
-def collect_tokens(documents, **settings):
-    """Return the tokens and the state, after checking that the local tokenizer agrees."""
-    rows, settings = collect_arrow(documents), TokenSettings(**settings)
-    speakers = rows["speaker"].drop_null().to_pylist()
-    arguments = (
-        documents.sparkSession,
-        to_batches(documents, 7).map(ChunkedTexts.from_rows),
-        settings,
-        None,
-        speakers,
-    )
-    with tokenize_documents(*arguments) as (batches, state):
-        tokens = pa.Table.from_batches(batches.collect()).sort_by("doc_id")["tokens"].to_pylist()
-    assert (
-        tokenize_locally(ChunkedTexts.from_rows(rows.to_batches()[0]), settings, state)[
-            "tokens"
-        ].to_pylist()
-        == tokens
-    )
-    return tokens, state
 
 
 def test_tokens_equal_the_annotators_on_whole_documents(fed_tokens):
@@ -73,7 +31,8 @@ def test_phrases_equal_gensims(fed_tokens):
         model = UpToThreeWords(expected, min_count=5, threshold=0.4, scoring="npmi")
         expected = [model[text] for text in expected]
     tokens, state = collect_tokens(documents, phrase_min_count=5, phrase_threshold=0.4)
-    assert tokens == expected and any("federal_fund_rate" in text for text in tokens)
+    assert tokens == expected
+    assert any("federal_fund_rate" in text for text in tokens)
     last = state.phrases.query("round == 2")
     scores = [
         model.score_candidate(a, b, [])[1]

@@ -9,7 +9,8 @@ def test_coherence_equals_gensim_on_text_without_repeats(spark, monkeypatch):
     from gensim.corpora import Dictionary
     from gensim.models import CoherenceModel
 
-    rng, terms = np.random.default_rng(0), [f"w{n}" for n in range(400)]
+    rng = np.random.default_rng(0)
+    terms = [f"w{n}" for n in range(400)]
     texts = [rng.permutation(terms)[: rng.integers(20, 300)].tolist() for _ in range(30)]
     models = [rng.permutation(400)[:60].reshape(3, 20).astype(np.int32) for _ in range(3)]
     monkeypatch.setattr(

@@ -11,13 +11,16 @@ from tests.support import assert_frames_equal, read_table
 
 def compute_c_v_by_brute_force(topics, texts):
     terms = sorted({term for topic in topics for term in topic})
-    indices, joint, windows = {term: n for n, term in enumerate(terms)}, 0, 0
+    indices = {term: n for n, term in enumerate(terms)}
+    joint = 0
+    windows = 0
     for text in texts:
         present = np.zeros((max(len(text) - 109, 1), len(terms)), np.float32)
         for position, term in enumerate(text):
             if term in indices:
                 present[max(position - 109, 0) : position + 1, indices[term]] = 1
-        joint, windows = joint + (present.T @ present).astype(float), windows + len(present)
+        joint = joint + (present.T @ present).astype(float)
+        windows = windows + len(present)
     cosines = []
     for topic in topics:
         p = joint[np.ix_(*[[indices[term] for term in topic]] * 2)] / windows
@@ -33,7 +36,8 @@ def test_grids_reuse_fits_and_picks_need_no_search(warehouse, demo_warehouse, cl
         return json.loads(cli("topics", "-w", warehouse, "--json", *options))["grid"]
 
     noise = read_table(demo_warehouse, "grid_noise").set_index("k")
-    assert noise["seeds"].tolist() == [3] * 3 and noise["topic_match"][4] > 0.7
+    assert noise["seeds"].tolist() == [3] * 3
+    assert noise["topic_match"][4] > 0.7
     picked = run_grid("topics.pick.k=6")
     assert (picked["fitted"], picked["chosen"]["all"]["k"]) == (0, 6)
     refitted = read_table(warehouse, "topics")["top_terms"].map(list).tolist()

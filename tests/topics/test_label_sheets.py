@@ -37,16 +37,16 @@ def test_edited_labels_are_carried_over_a_refit(warehouse, tmp_path, cli):
 
     cli("topics", "-w", warehouse, "--set", "topics.pick.k=3")
     carried = read_table(warehouse, "topic_labels")
-    assert (
-        set(carried["origin"]) == {"carried"} and carried["doubtful"].sum() == 1
-    )  # two subjects merged
+    assert set(carried["origin"]) == {"carried"}
+    assert carried["doubtful"].sum() == 1
     with pytest.raises(UserError, match="another model"):
         cli("label", "-w", warehouse, "--from", sheet)
 
     (seeds := tmp_path / "seeds.toml").write_text('Cards = "card, wallet, merchant, payment"')
     cli("label", "-w", warehouse, "--reset", "--set", f"labels.seeds_file={seeds}")
     labels = read_table(warehouse, "topic_labels")
-    assert set(labels["origin"]) == {"seeds"} and sorted(labels["label"]) == [
+    assert set(labels["origin"]) == {"seeds"}
+    assert sorted(labels["label"]) == [
         "Cards",
         "MISCELL",
         "MISCELL",

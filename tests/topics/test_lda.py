@@ -3,13 +3,14 @@ import pytest
 from scipy.sparse import csr_array
 
 from cbtext_spark.topics import lda
+from cbtext_spark.topics.matrices import CountMatrix
 from cbtext_spark.topics.perplexity import HeldOutSet
 from cbtext_spark.topics.selection import pair_topics
 
 
 def to_count_matrix(dense):
     sparse = csr_array(dense)
-    return lda.CountMatrix.from_arrays(sparse.indptr, sparse.indices, sparse.data)
+    return CountMatrix.from_arrays(sparse.indptr, sparse.indices, sparse.data)
 
 
 def generate_corpus(documents=300, k=5, terms=200, seed=0):
@@ -22,10 +23,13 @@ def generate_corpus(documents=300, k=5, terms=200, seed=0):
 @pytest.mark.parametrize("k", [2, 16, 19])
 def test_kernel_equals_plain_numpy(k):
     dense = generate_corpus(41)[0]
-    training, alpha, beta = lda.TrainingSet(to_count_matrix(dense), dense.shape[1]), 0.2, 0.05
+    training = lda.TrainingSet(to_count_matrix(dense), dense.shape[1])
+    alpha = 0.2
+    beta = 0.05
     rng = np.random.default_rng(7)
     topics = training.initialize_topics(k, beta, rng).astype(float)
-    document_topics, batch_count = np.repeat(dense.sum(axis=1, keepdims=True) / k, k, axis=1), 0
+    document_topics = np.repeat(dense.sum(axis=1, keepdims=True) / k, k, axis=1)
+    batch_count = 0
     for rounds in (lda.FIRST_ROUNDS, lda.LATER_ROUNDS):
         for batch in np.array_split(rng.permutation(len(dense)), training.batches):
             expected = np.zeros_like(topics)
@@ -65,7 +69,8 @@ def test_recovers_planted_topics_and_shares():
 @pytest.mark.parametrize("dense", [np.eye(6), np.ones((1, 3)), generate_corpus(8)[0]])
 def test_fit_is_finite_for_degenerate_inputs(dense, k):
     fitted = lda.TrainingSet(to_count_matrix(dense), dense.shape[1]).fit(k, 0.01, 0.01, 0)
-    assert np.isfinite(fitted).all() and (fitted > 0).all()
+    assert np.isfinite(fitted).all()
+    assert (fitted > 0).all()
     np.testing.assert_allclose(
         lda.infer_topic_shares(to_count_matrix(dense), fitted, 0.01).sum(axis=1), 1
     )

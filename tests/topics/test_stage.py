@@ -34,7 +34,8 @@ def test_the_saved_model_loads_in_gensim(demo_warehouse):
     topic, share = max(
         model[model.id2word.doc2bow(["carbon", "flood", "climate"])], key=lambda pair: pair[1]
     )
-    assert read_table(demo_warehouse, "topic_labels")["label"][topic] == "CLIMATE" and share > 0.8
+    assert read_table(demo_warehouse, "topic_labels")["label"][topic] == "CLIMATE"
+    assert share > 0.8
 
 
 @pytest.mark.parametrize("form", ["stem", "snowball", "lancaster"])

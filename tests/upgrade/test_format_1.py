@@ -33,7 +33,8 @@ def test_status_reads_format_1_and_detects_its_stale_stages(old_warehouse):
     status = open_project(old_warehouse).status()
     assert (status["format_version"], status["updates_since_fit"]) == (1, 1)
     assert status["stages"].pop("sentences") == "missing"
-    assert set(status["stages"].values()) == {"fresh"} and "classify:tone" in status["stages"]
+    assert set(status["stages"].values()) == {"fresh"}
+    assert "classify:tone" in status["stages"]
     manifest = json.loads((path := old_warehouse / "_cbtext.json").read_text())
     manifest["settings"]["topics"]["k"] = [5]
     path.write_text(json.dumps(manifest))
@@ -47,7 +48,8 @@ def test_status_reads_format_1_and_detects_its_stale_stages(old_warehouse):
 
 
 def test_commands_that_only_read_do_not_migrate(spark, old_warehouse, tmp_path):
-    before, project = hash_files(old_warehouse), open_project(old_warehouse)
+    before = hash_files(old_warehouse)
+    project = open_project(old_warehouse)
     assert project.export("documents", tmp_path / "documents.parquet") == 142
     assert project.explain("Bank of Arcadia", "2021-11")["value"] is not None
     assert len(project.similar(text="carbon and coal", by="lsa", limit=2)["rows"]) == 2
@@ -55,10 +57,8 @@ def test_commands_that_only_read_do_not_migrate(spark, old_warehouse, tmp_path):
 
 
 def test_the_monthly_update_migrates_everything_despite_two_crashes(spark, old_warehouse, tmp_path):
-    original, project = (
-        extract_warehouse(tmp_path / "original", format_version=1),
-        open_project(old_warehouse),
-    )
+    original = extract_warehouse(tmp_path / "original", format_version=1)
+    project = open_project(old_warehouse)
     december = write_rows(
         tmp_path / "december.csv", [r for r in SPEECHES if r["date"] >= str(DECEMBER)]
     )
@@ -68,10 +68,12 @@ def test_the_monthly_update_migrates_everything_despite_two_crashes(spark, old_w
 
     with inject_crash(is_staging_of_dtm) as crashes:
         project.update(december)
-    assert crashes and project.status()["format_version"] == 1
+    assert crashes
+    assert project.status()["format_version"] == 1
     with inject_crash(is_publication_of("index_vintages")) as crashes:
         project.update(december)
-    assert crashes and set(project.status()["stages"].values()) == {"unfinished"}
+    assert crashes
+    assert set(project.status()["stages"].values()) == {"unfinished"}
     assert project.export("documents", tmp_path / "documents.parquet") == 142
     project.update(december)
 
@@ -92,7 +94,8 @@ def test_the_monthly_update_migrates_everything_despite_two_crashes(spark, old_w
         )
     assert "Green" in set(read_table(old_warehouse, "topic_labels")["label"])
     for name in ("documents", "tokens", "dtm", "document_topics", "index_documents"):
-        expected, actual = read_table(original, name), read_table(old_warehouse, name)
+        expected = read_table(original, name)
+        actual = read_table(old_warehouse, name)
         assert_frames_equal(
             expected, actual[actual["doc_id"].isin(expected["doc_id"])], ignore=["made_by"]
         )

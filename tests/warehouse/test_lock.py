@@ -33,7 +33,7 @@ def open_local_warehouse(directory):
 
 
 def write_name(warehouse, name):
-    warehouse.overwrite(TABLES["names"], pd.DataFrame({"name": [name]}), name)
+    warehouse.overwrite_table(TABLES["names"], pd.DataFrame({"name": [name]}), name)
 
 
 def test_a_local_warehouse_is_locked_through_a_regular_file(tmp_path):

@@ -11,7 +11,8 @@ from tests.support import assert_frames_equal, open_project, read_table
 
 
 def test_compact_keeps_every_row(spark, tmp_path):
-    rows, project = pd.DataFrame(demo.generate_speeches()), open_project(tmp_path)
+    rows = pd.DataFrame(demo.generate_speeches())
+    project = open_project(tmp_path)
     project.ingest(rows[:20]), project.sentiment(), project.update(rows[20:25])
     tables = {name: read_table(tmp_path, name) for name in ("documents", "document_sentiment")}
     sizes = project.compact(keep_hours=0)
@@ -24,7 +25,8 @@ def test_compact_keeps_every_row(spark, tmp_path):
 
 
 def test_keep_hours_above_a_week_keeps_old_versions(spark, tmp_path):
-    rows, project = demo.generate_speeches()[:4], open_project(tmp_path / "warehouse")
+    rows = demo.generate_speeches()[:4]
+    project = open_project(tmp_path / "warehouse")
     project.ingest(pd.DataFrame(rows))
     project.ingest(pd.DataFrame(rows[:2]), replace=True)
     table = tmp_path / "warehouse/documents"

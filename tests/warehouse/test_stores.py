@@ -20,10 +20,8 @@ from cbtext_spark.warehouse.storage import Storage
 from cbtext_spark.warehouse.warehouse import Warehouse
 
 COLUMNS = [("name", "string", "A name."), ("score", "double", "A score.")]
-OLD_TABLE, TABLE = (
-    define_table("t", "", "name", COLUMNS[0]),
-    define_table("t", "", "name", *COLUMNS),
-)
+OLD_TABLE = define_table("t", "", "name", COLUMNS[0])
+TABLE = define_table("t", "", "name", *COLUMNS)
 
 
 @pytest.mark.parametrize(("is_local", "directory"), [(True, "a [b] 100%"), (False, "a b")])
@@ -37,11 +35,13 @@ def test_publication_is_idempotent_and_adds_columns(spark, tmp_path, is_local, d
     warehouse = Warehouse(storage, reader, writer, [TABLE])
 
     with apply_working_conf(spark):
-        warehouse.append(OLD_TABLE, spark.createDataFrame([("a",)], "name string"), "id")
+        warehouse.append_rows(OLD_TABLE, spark.createDataFrame([("a",)], "name string"), "id")
         writer.publish_write(OLD_TABLE, warehouse.manifest.pending_writes.pop("t"), "first")
-        warehouse.append(TABLE, pd.DataFrame({"name": ["b", "c"], "score": [0.5, np.nan]}), "id")
+        warehouse.append_rows(
+            TABLE, pd.DataFrame({"name": ["b", "c"], "score": [0.5, np.nan]}), "id"
+        )
         expected = [("a", None, "id"), ("b", 0.5, "id"), ("c", None, "id")]
-        assert sorted(map(tuple, warehouse.read(TABLE).collect())) == expected
+        assert sorted(map(tuple, warehouse.read_frame(TABLE).collect())) == expected
         for _ in range(2):
             writer.publish_write(TABLE, warehouse.manifest.pending_writes["t"], "second")
         delta = DeltaTable((tmp_path / directory / "t").as_uri())
@@ -60,6 +60,6 @@ def test_publication_is_idempotent_and_adds_columns(spark, tmp_path, is_local, d
 def test_a_platforms_session_reads_a_table_through_delta(demo_warehouse, monkeypatch):
     monkeypatch.setattr(session, "_DAEMON_MODULE", "another")
     with open_warehouse(demo_warehouse, TABLES.values()) as warehouse:
-        rows = warehouse.read(TABLES["documents"])
+        rows = warehouse.read_frame(TABLES["documents"])
         assert "TahoeLogFileIndex" in rows._jdf.queryExecution().executedPlan().toString()
         assert rows.count() == 432

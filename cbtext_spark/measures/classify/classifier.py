@@ -19,7 +19,9 @@ from cbtext_spark.measures.classify.features import TfidfFeatures
 ALGORITHMS = ("logistic", "forest")
 _NODE_ARRAYS = ("children_left", "children_right", "feature", "threshold", "value")
 _STRENGTHS = (1.0, 3.0, 10.0, 30.0, 100.0)
-_FOLD_COUNT, _TREE_COUNT, _BATCH_SIZE = 5, 100, 20_000
+_FOLD_COUNT = 5
+_TREE_COUNT = 100
+_BATCH_SIZE = 20_000
 
 
 @dataclass(frozen=True)
@@ -166,7 +168,8 @@ def _predict_forest(
     threshold: NDArray,
     value: NDArray,
 ) -> NDArray:
-    votes, dense = np.zeros((len(offsets) - 1, value.shape[2])), np.zeros(width, np.float32)
+    votes = np.zeros((len(offsets) - 1, value.shape[2]))
+    dense = np.zeros(width, np.float32)
     for row in range(len(votes)):
         span = slice(offsets[row], offsets[row + 1])
         dense[columns[span]] = values[span]

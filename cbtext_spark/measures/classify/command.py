@@ -9,10 +9,8 @@ from cbtext_spark.errors import UserError, suggest_name
 from cbtext_spark.measures.classify import storage
 from cbtext_spark.measures.classify.classifier import ALGORITHMS
 from cbtext_spark.measures.classify.evaluation import resolve_polar_classes
-from cbtext_spark.measures.classify.labelled_sentences import read_sentences
 from cbtext_spark.measures.classify.stage import ClassifyStage, create_local_loader
 from cbtext_spark.measures.classify.tables import CLASSIFIER_CONFUSION, CLASSIFIER_SCORES
-from cbtext_spark.measures.classify.training import train_and_save_classifier
 from cbtext_spark.measures.pretrained import distribution
 from cbtext_spark.measures.pretrained.loading import CLASSIFIER
 from cbtext_spark.measures.pretrained.sources import resolve_source
@@ -23,22 +21,9 @@ from cbtext_spark.sentiment.lexicons import list_lexicon_names
 from cbtext_spark.warehouse.manifest import SavedClassifier
 
 
-def run_classifier(
-    context: RunContext,
-    selection: DocumentFilter,
-    *,
-    train: str | Path | None,
-    model: str | Path | None,
-    name: str | None,
-    algorithm: str,
-    base_model: str | Path | None,
-    out: str | Path | None,
-    label_column: str | None,
-    split_column: str | None,
-    positive: str | None,
-    negative: str | None,
-) -> dict[str, Any]:
-    """Classify the sentences of `selection`, and return the command's summary."""
+def validate_options(
+    train: object, model: object, algorithm: str, base_model: object, out: str | Path | None
+) -> None:
     if bool(train) == bool(model):
         raise UserError("Give either --train FILE, or --model with a name, file or directory.")
     if base_model and (not train or algorithm != ALGORITHMS[0]):
@@ -49,47 +34,65 @@ def run_classifier(
         raise UserError(
             f"There is no algorithm '{algorithm}'. {suggest_name(algorithm, ALGORITHMS)}"
         )
-    path = Path(train or str(model)).expanduser()
-    is_export = not train and path.is_file() and model not in context.manifest.classifiers
-    name = normalize_model_name(name or (path.stem if train or is_export else path.resolve().name))
+
+
+def choose_name(context: RunContext, name: str | None, source: str | Path) -> str:
+    """Return `name`, or by default that of the file, directory or model `source`."""
+    path = Path(source).expanduser()
+    name = normalize_model_name(
+        name or (path.stem if _is_file(context, source) else path.resolve().name)
+    )
     if name in list_lexicon_names(context.settings.sentiment):
         raise UserError(
             f"'{name}' is the name of a lexicon. Give the classifier another with --name."
         )
-    metrics: dict[str, Any] = {}
-    if train:
-        rows = read_sentences(Path(train), label_column, split_column)
-        with context.progress.track_stage("classify"):
-            saved, metrics = train_and_save_classifier(
-                context,
-                name,
-                rows,
-                resolve_source(base_model) if base_model else algorithm,
-                positive,
-                negative,
-            )
-    elif is_export:
+    return name
+
+
+def _is_file(context: RunContext, source: str | Path) -> bool:
+    return source not in context.manifest.classifiers and Path(source).expanduser().is_file()
+
+
+def adopt_classifier(
+    context: RunContext, name: str, model: str, polar_names: tuple[str | None, str | None]
+) -> SavedClassifier:
+    """Return the saved, exported or pretrained `model`, which is to be saved under `name`."""
+    if _is_file(context, model):
         with TemporaryDirectory(prefix="cbtext-") as directory:
-            saved, weights_path = storage.read_exported_classifier(path, Path(directory))
-            storage.store_weights(context.warehouse, saved, weights_path)
+            model_record, path = storage.read_exported_classifier(
+                Path(model).expanduser(), Path(directory)
+            )
+            storage.store_weights(context.warehouse, model_record, path)
     else:
-        saved = _load_classifier(str(model), context.manifest.classifiers.get(str(model)))
+        model_record = _load_classifier(model, context.manifest.classifiers.get(model))
     previous = context.manifest.classifiers.get(name)
-    if not train and previous and previous.weights != saved.weights:
+    if previous and previous.weights != model_record.weights:
         for table in filter(context.warehouse.has_table, (CLASSIFIER_SCORES, CLASSIFIER_CONFUSION)):
             context.warehouse.retain_rows(table, (), name)  # the replaced classifier's metrics
-    if positive or negative or not saved.polar_classes:
-        saved.polar_classes = resolve_polar_classes(saved.labels, positive, negative)
-    if out and saved.source:
+    if any(polar_names) or not model_record.polar_classes:
+        model_record.polar_classes = resolve_polar_classes(model_record.labels, *polar_names)
+    return model_record
+
+
+def apply_classifier(
+    context: RunContext,
+    name: str,
+    model_record: SavedClassifier,
+    selection: DocumentFilter,
+    out: str | Path | None,
+) -> dict[str, Any]:
+    """Save the classifier, export it to `out`, classify `selection`, and return the summary."""
+    if out and model_record.source:
         raise UserError(
-            f"--out exports a trained classifier. Elsewhere, use --model {saved.source}."
+            f"--out exports a trained classifier. Elsewhere, use --model {model_record.source}."
         )
     if out:
-        storage.export_classifier(context.warehouse, saved, Path(out))
-    context.manifest.classifiers[name] = saved
-    refresh_stage(context, stage := ClassifyStage(name), selection)
-    summary = {"model": name, **metrics, "documents": context.count_processed_documents(stage)}
-    if not saved.polar_classes:
+        storage.export_classifier(context.warehouse, model_record, Path(out))
+    context.manifest.classifiers[name] = model_record
+    stage = ClassifyStage(name)
+    refresh_stage(context, stage, selection)
+    summary: dict[str, Any] = {"documents": context.count_processed_documents(stage)}
+    if not model_record.polar_classes:
         summary["note"] = "For net scores, name two classes with --positive and --negative."
     return summary
 
@@ -112,11 +115,11 @@ def _load_classifier(model: str, previous: SavedClassifier | None) -> SavedClass
 
 def load_named_classifier(context: RunContext, model: str | Path) -> tuple[SavedClassifier, Any]:
     """Return a saved or exported classifier, and its model in this process. Nothing is stored."""
-    if saved := context.manifest.classifiers.get(str(model)):
-        return saved, create_local_loader(context, saved)()
+    if model_record := context.manifest.classifiers.get(str(model)):
+        return model_record, create_local_loader(context, model_record)()
     if not (path := Path(model).expanduser()).is_file():
         hint = suggest_name(str(model), context.manifest.classifiers)
         raise UserError(f"'{model}' is neither an exported classifier nor a saved one. {hint}")
     with TemporaryDirectory(prefix="cbtext-") as directory:
-        saved, weights_path = storage.read_exported_classifier(path, Path(directory))
-        return saved, storage.load_weights(saved, lambda _: weights_path)
+        model_record, weights_path = storage.read_exported_classifier(path, Path(directory))
+        return model_record, storage.load_weights(model_record, lambda _: weights_path)

@@ -13,7 +13,7 @@ _HELD_OUT_SHARE = 0.2
 _POLAR_CLASS_NAMES = (("positive", "negative"), ("pos", "neg"), ("hawkish", "dovish"), ("1", "-1"))
 
 
-def group_repeats(sentences: pd.Series) -> NDArray[np.int64]:
+def group_duplicate_sentences(sentences: pd.Series) -> NDArray[np.int64]:
     """Return one group id for sentences that differ only in case, spacing or punctuation."""
     normalized = sentences.map(lambda text: "".join(filter(str.isalnum, text.casefold())))
     return pd.factorize(normalized, sort=True)[0]

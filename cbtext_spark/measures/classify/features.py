@@ -23,7 +23,8 @@ def _split_words(sentences: pa.StringArray) -> DictionaryEncoded:
 
 
 def _add_bigrams(words: DictionaryEncoded) -> DictionaryEncoded:
-    codes, size = words.rows.values.astype(np.int64), len(words.distinct)
+    codes = words.rows.values.astype(np.int64)
+    size = len(words.distinct)
     paired = words.rows.has_next()
     pairs = pa.array((codes * size + np.roll(codes, -1))[paired]).dictionary_encode()
     parts = map(words.distinct.take, np.divmod(pairs.dictionary.to_numpy(), max(size, 1)))
@@ -76,13 +77,13 @@ class TfidfFeatures:
             for encoded in (_add_bigrams(words), _split_character_ngrams(words.distinct))
         )
         document_counts = scipy.sparse.hstack(
-            cls(terms, grams, np.empty(0, np.float32))._count_features(words)
+            cls(terms, grams, np.empty(0, np.float32)).count_features(words)
         ).getnnz(axis=0)
         return cls(
             terms, grams, np.log((1 + len(sentences)) / (1 + document_counts), dtype=np.float32) + 1
         )
 
-    def _count_features(
+    def count_features(
         self, words: DictionaryEncoded
     ) -> tuple[scipy.sparse.csr_matrix, scipy.sparse.csr_matrix]:
         """Return the term and n-gram counts; n-grams are counted once for each distinct word."""
@@ -94,7 +95,7 @@ class TfidfFeatures:
         """Return (1 + ln count) x idf, with the terms and the n-grams each normalized to length 1."""
         from sklearn.preprocessing import normalize
 
-        blocks = self._count_features(_split_words(sentences))
+        blocks = self.count_features(_split_words(sentences))
         for block, idf in zip(blocks, np.split(self.idf, [len(self.terms)]), strict=True):
             block.data = (1 + np.log(block.data)) * idf[block.indices]
         return scipy.sparse.hstack([normalize(block, copy=False) for block in blocks], format="csr")

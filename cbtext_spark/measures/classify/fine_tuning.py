@@ -17,7 +17,8 @@ from cbtext_spark.runner.progress import ProgressReporter
 from cbtext_spark.spark.jars import get_cache_directory
 from cbtext_spark.spark.session import count_local_cores
 
-_VALIDATION_SHARE, _MAX_TOKENS = 0.1, 128
+_VALIDATION_SHARE = 0.1
+_MAX_TOKENS = 128
 _TRAINING_OPTIONS: dict[str, Any] = {
     "num_train_epochs": 6,
     "learning_rate": 4e-5,
@@ -144,10 +145,12 @@ def _create_progress_callback(progress: ProgressReporter) -> Any:
 
     class ProgressCallback(TrainerCallback):
         def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-            self._started, self._first_step = time.monotonic(), state.global_step
+            self._started = time.monotonic()
+            self._first_step = state.global_step
 
         def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-            step, step_count = state.global_step, state.max_steps
+            step = state.global_step
+            step_count = state.max_steps
             seconds_per_step = (time.monotonic() - self._started) / (step - self._first_step)
             seconds_left = seconds_per_step * (step_count - step)
             progress.set_progress("fine-tuning", 0.95 * step / step_count, seconds_left)

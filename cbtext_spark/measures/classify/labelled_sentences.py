@@ -27,15 +27,17 @@ def read_sentences(path: Path, label_column: str | None, split_column: str | Non
     rows = rows.dropna(subset=["text", "label"]).reset_index(drop=True)
     if rows["split"].notna().any() or split_column:
         rows["held_out"] = rows["split"].map(lambda split: _HELD_OUT.get(str(split).casefold()))
-        for split in rows["split"][rows["held_out"].isna()]:
-            raise UserError(f"{path}: the split column says '{split or ''}', not train or test.")
+        if unknown := rows["split"][rows["held_out"].isna()].tolist():
+            raise UserError(
+                f"{path}: the split column says '{unknown[0] or ''}', not train or test."
+            )
     if (classes := rows["label"].nunique()) > MAX_CLASSES:
         raise UserError(
             f"{path} has {classes} classes, past the limit of {MAX_CLASSES}. "
             "Name the right column with --label-column."
         )
-    for label in rows["label"].drop_duplicates(keep=False):
-        raise UserError(f"{path}: only one row has the label '{label}'. Correct or delete it.")
+    if rare := rows["label"].drop_duplicates(keep=False).tolist():
+        raise UserError(f"{path}: only one row has the label '{rare[0]}'. Correct or delete it.")
     return rows.drop(columns="split")
 
 

@@ -1,14 +1,13 @@
 """Sentence classification in Spark, and document scores from the classes."""
 
-from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
+import pyarrow.compute as pc
+from pyspark import RDD
 
-from cbtext_spark.measures.pretrained.sentence_inference import map_sentences
 from cbtext_spark.spark.arrow import Columns
+from cbtext_spark.spark.batches import hash_doc_ids, sum_by_key
 
 
 def predict_classes(model: Any, sentences: pa.StringArray) -> Columns:
@@ -19,22 +18,19 @@ def predict_classes(model: Any, sentences: pa.StringArray) -> Columns:
     }
 
 
-def classify_sentences(
-    documents: DataFrame, load_model: Callable[[], Any], is_neural: bool
-) -> DataFrame:
-    """Classify each sentence. `load_model` is called on the executors."""
-    ddl = "label string, probability double"
-    return map_sentences(
-        documents, lambda texts: predict_classes(load_model(), texts), ddl, is_neural
-    )
+def aggregate_classes(sentences: RDD[pa.Table], polar_classes: list[str]) -> RDD[pa.Table]:
+    """Return the rows of `document_classes`, without `model`."""
 
+    def count_classes(rows: pa.Table) -> pa.Table:
+        counts = {"doc_id": rows["doc_id"], "sentences": pa.repeat(1, len(rows))}
+        for index, side in enumerate(["positive", "negative"]):
+            classes = pa.array(polar_classes[index : index + 1], pa.string())
+            counts[side] = pc.is_in(rows["label"], classes).cast(pa.int64())
+        return pa.table(counts)
 
-def aggregate_classes(sentences: DataFrame, polar_classes: list[str]) -> DataFrame:
-    positive, negative = (F.count_if(F.col("label").isin(polar_classes[n : n + 1])) for n in (0, 1))
-    net = (positive - negative) / F.count("*") if polar_classes else F.lit(None)
-    return sentences.groupBy("doc_id").agg(
-        F.count("*").alias("sentences"),
-        positive.alias("positive"),
-        negative.alias("negative"),
-        net.alias("net_score"),
-    )
+    def add_net_score(rows: pa.Table) -> pa.Table:
+        net_counts = pc.subtract(rows["positive"], rows["negative"]).cast(pa.float64())
+        scores = pc.divide(net_counts, rows["sentences"]) if polar_classes else pa.nulls(len(rows))
+        return rows.append_column("net_score", scores)
+
+    return sum_by_key(sentences.map(count_classes), ["doc_id"], hash_doc_ids).map(add_net_score)

@@ -20,12 +20,13 @@ from cbtext_spark.measures.pretrained.onnx_model import load_onnx_model
 from cbtext_spark.warehouse.manifest import SavedClassifier
 from cbtext_spark.warehouse.warehouse import Warehouse
 
-_DESCRIPTION_MEMBER, _WEIGHTS_MEMBER = "classifier.json", "weights"
+_DESCRIPTION_MEMBER = "classifier.json"
+_WEIGHTS_MEMBER = "weights"
 
 
-def get_weights_uri(warehouse: Warehouse, saved: SavedClassifier) -> str:
-    suffix = "tar" if saved.is_fine_tuned else "npz"
-    return f"{warehouse.root}/_classifiers/{saved.weights}.{suffix}"
+def get_weights_uri(warehouse: Warehouse, model_record: SavedClassifier) -> str:
+    suffix = "tar" if model_record.is_fine_tuned else "npz"
+    return f"{warehouse.root}/_classifiers/{model_record.weights}.{suffix}"
 
 
 def hash_weights(path: Path) -> str:
@@ -33,18 +34,21 @@ def hash_weights(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
-def store_weights(warehouse: Warehouse, saved: SavedClassifier, path: Path) -> None:
+def store_weights(warehouse: Warehouse, model_record: SavedClassifier, path: Path) -> None:
     """Copy `path` into `warehouse`, unless a committed classifier has, and may be reading, it."""
-    uri, others = get_weights_uri(warehouse, saved), warehouse.manifest.classifiers.values()
-    if not (any(c.weights == saved.weights for c in others) and warehouse.filesystem.exists(uri)):
+    uri = get_weights_uri(warehouse, model_record)
+    others = warehouse.manifest.classifiers.values()
+    if not (
+        any(c.weights == model_record.weights for c in others) and warehouse.filesystem.exists(uri)
+    ):
         warehouse.filesystem.upload(path, uri)
 
 
-def download_weights(warehouse: Warehouse, saved: SavedClassifier, directory: Path) -> Path:
-    return warehouse.filesystem.download(get_weights_uri(warehouse, saved), directory)
+def download_weights(warehouse: Warehouse, model_record: SavedClassifier, directory: Path) -> Path:
+    return warehouse.filesystem.download(get_weights_uri(warehouse, model_record), directory)
 
 
-def extract_network(saved: SavedClassifier, get_weights: Callable[[Path], Path]) -> Path:
+def extract_network(model_record: SavedClassifier, get_weights: Callable[[Path], Path]) -> Path:
     """Return the cached ONNX directory of a fine-tuned classifier.
 
     `get_weights` returns its weights file, which it may write to the directory that it is given.
@@ -58,25 +62,25 @@ def extract_network(saved: SavedClassifier, get_weights: Callable[[Path], Path])
         ):
             archive.extractall(directory, filter="data")
 
-    return ensure_cached(saved.weights, extract_weights)
+    return ensure_cached(model_record.weights, extract_weights)
 
 
-def load_weights(saved: SavedClassifier, get_weights: Callable[[Path], Path]) -> Any:
+def load_weights(model_record: SavedClassifier, get_weights: Callable[[Path], Path]) -> Any:
     """Return a trained classifier of either kind, in this process."""
-    if saved.is_fine_tuned:
-        return load_onnx_model(extract_network(saved, get_weights))
+    if model_record.is_fine_tuned:
+        return load_onnx_model(extract_network(model_record, get_weights))
     with TemporaryDirectory(prefix="cbtext-") as directory:
         return Classifier.from_bytes(get_weights(Path(directory)).read_bytes())
 
 
-def export_classifier(warehouse: Warehouse, saved: SavedClassifier, path: Path) -> None:
+def export_classifier(warehouse: Warehouse, model_record: SavedClassifier, path: Path) -> None:
     def write_archive(temporary_path: Path) -> None:
         with (
             TemporaryDirectory(prefix="cbtext-") as directory,
             ZipFile(temporary_path, "w") as file,
         ):
-            file.writestr(_DESCRIPTION_MEMBER, saved.model_dump_json())
-            file.write(download_weights(warehouse, saved, Path(directory)), _WEIGHTS_MEMBER)
+            file.writestr(_DESCRIPTION_MEMBER, model_record.model_dump_json())
+            file.write(download_weights(warehouse, model_record, Path(directory)), _WEIGHTS_MEMBER)
 
     write_atomically(path, write_archive)
 
@@ -87,9 +91,9 @@ def read_exported_classifier(path: Path, directory: Path) -> tuple[SavedClassifi
     try:
         with ZipFile(path) as archive:
             limits.check_zip(archive, allowed_bytes)
-            saved = SavedClassifier.model_validate_json(archive.read(_DESCRIPTION_MEMBER))
+            model_record = SavedClassifier.model_validate_json(archive.read(_DESCRIPTION_MEMBER))
             weights_path = Path(archive.extract(_WEIGHTS_MEMBER, directory))
-        _validate_weights(saved, weights_path, allowed_bytes)
+        _validate_weights(model_record, weights_path, allowed_bytes)
     except Exception as error:  # each parser, from zipfile to ONNX Runtime, has its own types
         is_missing_extra = type(error) is UserError
         if is_missing_extra or (isinstance(error, OSError) and error.errno):
@@ -98,26 +102,28 @@ def read_exported_classifier(path: Path, directory: Path) -> tuple[SavedClassifi
             f"{path} is not a whole exported classifier: {str(error)[:200]}. In the warehouse that "
             "has the classifier, write one with: cbtext classify --model NAME --out FILE.zip"
         ) from None
-    return saved, weights_path
+    return model_record, weights_path
 
 
-def _validate_weights(saved: SavedClassifier, path: Path, allowed_bytes: int) -> None:
-    """Raise unless `path` unpacks to at most `allowed_bytes`, and to the model that `saved` names."""
-    if saved.source or saved.weights != hash_weights(path):
+def _validate_weights(model_record: SavedClassifier, path: Path, allowed_bytes: int) -> None:
+    """Raise unless `path` unpacks to at most `allowed_bytes`, and to the model that `model_record` names."""
+    if model_record.source or model_record.weights != hash_weights(path):
         raise ValueError("its weights do not match their description")
-    if saved.is_fine_tuned:
+    if model_record.is_fine_tuned:
         with tarfile.open(path, "r:") as archive:
             if sum(member.size for member in archive) > allowed_bytes:
                 raise limits.build_expansion_error()
     else:
         with ZipFile(path) as arrays:
             limits.check_zip(arrays, allowed_bytes)
-    model = load_weights(saved, lambda _: path)
+    model = load_weights(model_record, lambda _: path)
     probabilities = model.predict_probabilities(pa.array(["Rates rose."]))
     has_polar_pair = (
-        len(set(saved.polar_classes) & set(saved.labels)) == len(saved.polar_classes) == 2
+        len(set(model_record.polar_classes) & set(model_record.labels))
+        == len(model_record.polar_classes)
+        == 2
     )
-    if model.labels != saved.labels or probabilities.shape != (1, len(saved.labels)):
+    if model.labels != model_record.labels or probabilities.shape != (1, len(model_record.labels)):
         raise ValueError("its classes differ from those of its weights")
-    if saved.polar_classes and not has_polar_pair:
+    if model_record.polar_classes and not has_polar_pair:
         raise ValueError("its positive and negative class are not two of its classes")

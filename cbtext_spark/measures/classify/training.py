@@ -13,7 +13,7 @@ from cbtext_spark.measures.classify import evaluation, storage
 from cbtext_spark.measures.classify.classifier import train_classifier
 from cbtext_spark.measures.classify.fine_tuning import fine_tune_classifier
 from cbtext_spark.measures.classify.tables import CLASSIFIER_CONFUSION, CLASSIFIER_SCORES
-from cbtext_spark.measures.pretrained.sources import ModelSource
+from cbtext_spark.measures.pretrained.sources import resolve_source
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.sentiment.lexicons import load_lexicons
 from cbtext_spark.text.chunks import split_chunks
@@ -26,30 +26,37 @@ def train_and_save_classifier(
     context: RunContext,
     name: str,
     rows: pd.DataFrame,
-    algorithm: str | ModelSource,
-    positive: str | None,
-    negative: str | None,
+    algorithm: str,
+    base_model: str | Path | None,
+    polar_names: tuple[str | None, str | None],
 ) -> tuple[SavedClassifier, dict[str, Any]]:
     """Train on `rows`, store the weights and held-out metrics, and return both.
 
-    `algorithm` is one of `ALGORITHMS`, or the encoder to fine-tune.
+    `algorithm` applies unless `base_model` names an encoder to fine-tune.
     """
-    context.progress.start_step("training", 0)
     labels = sorted(set(rows["label"]))
     training, test = _split_rows(rows, labels)
-    polar_classes = evaluation.resolve_polar_classes(labels, positive, negative)
-    with TemporaryDirectory(prefix="cbtext-") as directory:
-        path = _train_weights(context, training, algorithm, Path(directory))
-        saved = SavedClassifier(
+    polar_classes = evaluation.resolve_polar_classes(labels, *polar_names)
+    with (
+        context.progress.track_stage("classify"),
+        TemporaryDirectory(prefix="cbtext-") as directory,
+    ):
+        context.progress.start_step("training", 0)
+        if base_model:
+            path = fine_tune_classifier(training, resolve_source(base_model), context.progress)
+        else:
+            path = _train_weights(training, algorithm, Path(directory))
+        model_record = SavedClassifier(
             weights=storage.hash_weights(path),
             labels=labels,
             polar_classes=polar_classes,
-            is_fine_tuned=isinstance(algorithm, ModelSource),
+            is_fine_tuned=bool(base_model),
         )
-        storage.store_weights(context.warehouse, saved, path)
-        classifier = storage.load_weights(saved, lambda _: path)
+        storage.store_weights(context.warehouse, model_record, path)
+        classifier = storage.load_weights(model_record, lambda _: path)
 
-    texts, majority_class = pa.array(test["text"].tolist()), training["label"].mode()[0]
+    texts = pa.array(test["text"].tolist())
+    majority_class = training["label"].mode()[0]
     class_scores = {"classifier": classifier.predict_probabilities(texts)}
     for scorer, tone in _score_baselines(context, texts).items() if polar_classes else ():
         class_scores[scorer] = evaluation.to_class_scores(
@@ -67,19 +74,16 @@ def train_and_save_classifier(
         (CLASSIFIER_CONFUSION, confusion),
     ):
         warehouse.retain_rows(table, (), name)
-        warehouse.append(table, table_rows.assign(model=name), saved.weights)
+        warehouse.append_rows(table, table_rows.assign(model=name), model_record.weights)
     matrix = results["classifier"][1].pivot(index="actual", columns="predicted", values="rows")
     matrix_rows = matrix.rename_axis("actual \\ predicted").reset_index().to_dict("records")
-    return saved, {"scores": metrics, "confusion": matrix_rows}
+    return model_record, {"scores": metrics, "confusion": matrix_rows}
 
 
-def _train_weights(
-    context: RunContext, rows: pd.DataFrame, algorithm: str | ModelSource, directory: Path
-) -> Path:
-    """Return the weights file, which may be written to `directory`."""
-    if isinstance(algorithm, ModelSource):
-        return fine_tune_classifier(rows, algorithm, context.progress)
-    labels, groups = rows["label"].to_numpy(), rows["group"].to_numpy()
+def _train_weights(rows: pd.DataFrame, algorithm: str, directory: Path) -> Path:
+    """Return the weights file, which is written to `directory`."""
+    labels = rows["label"].to_numpy()
+    groups = rows["group"].to_numpy()
     classifier = train_classifier(pa.array(rows["text"].tolist()), labels, groups, algorithm)
     (path := directory / "weights").write_bytes(classifier.to_bytes())
     return path
@@ -91,7 +95,7 @@ def _split_rows(rows: pd.DataFrame, labels: list[str]) -> tuple[pd.DataFrame, pd
         raise UserError(
             f"The sentences have {len(labels)} class ({', '.join(labels)}); training needs two."
         )
-    rows = rows.assign(group=evaluation.group_repeats(rows["text"]))
+    rows = rows.assign(group=evaluation.group_duplicate_sentences(rows["text"]))
     if "held_out" not in rows:
         rows["held_out"] = evaluation.sample_held_out(rows["label"], rows["group"].to_numpy())
     rows = rows.sort_values(["group", "text", "label"])

@@ -70,7 +70,8 @@ def train_embedding(
         ]
     if len(totals) < 2:
         return None
-    terms, counts = counter.get_feature_names_out()[totals.index].tolist(), counts[:, totals.index]
+    terms = counter.get_feature_names_out()[totals.index].tolist()
+    counts = counts[:, totals.index]
     if method in ("lsa", WORD_FILE):
         words = (
             np.array([pretrained[t] for t in terms]) if pretrained else _fit_lsa(counts, dimensions)
@@ -79,10 +80,8 @@ def train_embedding(
 
     from gensim.models import Doc2Vec, Word2Vec, doc2vec
 
-    is_doc2vec, options = (
-        method == "doc2vec",
-        {"vector_size": dimensions, "min_count": 1, "workers": threads},
-    )
+    is_doc2vec = method == "doc2vec"
+    options = {"vector_size": dimensions, "min_count": 1, "workers": threads}
     model = Doc2Vec(**options, **_DOC2VEC) if is_doc2vec else Word2Vec(**options, seed=0)
     model.build_vocab_from_freq(dict(zip(terms, totals.tolist(), strict=True)))
     if is_doc2vec:

@@ -1,5 +1,6 @@
 """The `embed` stage: tokens or documents -> document_vectors, word_vectors."""
 
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +21,17 @@ from cbtext_spark.measures.embed.vectors import embed_documents, list_frequent_t
 from cbtext_spark.measures.pretrained import distribution
 from cbtext_spark.measures.pretrained.loading import ENCODER
 from cbtext_spark.measures.pretrained.sources import resolve_source
-from cbtext_spark.measures.tables import normalize_model_name
-from cbtext_spark.runner.context import RunContext
+from cbtext_spark.measures.tables import add_model_column, normalize_model_name
+from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.runner.execution import refresh_stage
-from cbtext_spark.runner.stage import DocumentBatch, EmptySummary, Stage, TableRows
-from cbtext_spark.spark.arrow import cache_frame
+from cbtext_spark.runner.stage import EmptySummary, Stage, TableRows
+from cbtext_spark.spark.batches import cache_rdd
 from cbtext_spark.tokens.stage import TOKENIZE_STAGE
 from cbtext_spark.tokens.tables import TOKENS
 from cbtext_spark.warehouse.manifest import SavedEmbedding
 
-SENTENCE, DEFAULT_ENCODER = "sentence", "sentence-transformers/all-MiniLM-L6-v2"
+SENTENCE = "sentence"
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 METHODS = (*embeddings.METHODS, SENTENCE)
 
 
@@ -38,18 +40,17 @@ class EmbedStage(Stage[EmptySummary]):
 
     name = "embed"
 
-    def __init__(self, model: str | None, saved: SavedEmbedding, threads: int = 1) -> None:
-        self.model, self._saved, self._threads = model, saved, threads
-
-    @property
-    def command(self) -> str:
-        return f"embed --method {self._saved.method} --name {self.model}" if self.model else "embed"
+    def __init__(self, model: str | None, model_record: SavedEmbedding, threads: int = 1) -> None:
+        self.model = model
+        self._model_record = model_record
+        self._threads = threads
+        self.command = f"embed --method {model_record.method} --name {model}" if model else "embed"
 
     def list_instances(self, context: RunContext) -> list[EmbedStage]:
         return [create_embed_stage(context, name) for name in context.manifest.embeddings] or [self]
 
     def fingerprint_settings(self, context: RunContext) -> object:
-        return self._saved.method, self._saved.weights, self._saved.options
+        return self._model_record.method, self._model_record.weights, self._model_record.options
 
 
 class TrainedEmbedStage(EmbedStage):
@@ -59,25 +60,24 @@ class TrainedEmbedStage(EmbedStage):
     aggregate_tables = (DOCUMENT_VECTORS, WORD_VECTORS)
 
     def aggregate(self, context: RunContext) -> None:
-        method, tokens = self._saved.method, context.select_documents().read(TOKENS)
+        method = self._model_record.method
+        tokens = context.select_documents().read_frame(TOKENS)
         term_count = tokens.agg(F.sum(F.size("tokens"))).collect()[0][0]
         seconds = term_count / embeddings.TERMS_PER_SECOND[method] / self._threads
         context.progress.start_step(f"training {method}", 0.95, seconds)
-        options: dict[str, Any] = self._saved.options | {"threads": self._threads}
-        if self._saved.source:
+        options: dict[str, Any] = self._model_record.options | {"threads": self._threads}
+        if self._model_record.source:
             terms = list_frequent_terms(tokens, options["min_count"])
-            options["pretrained"] = read_term_vectors(Path(self._saved.source), terms)
-        trained = train_vectors(tokens, method, **options)
-        with cache_frame(trained.withColumn("model", F.lit(self.model))) as vectors:
-            if not (document_count := vectors.dropna(subset="doc_id").count()):
+            options["pretrained"] = read_term_vectors(Path(self._model_record.source), terms)
+        with cache_rdd(train_vectors(tokens, method, **options)) as trained:
+            if trained.isEmpty():
                 raise UserError(
                     "Fewer than two terms are frequent enough to have a vector. Lower --min-count."
                 )
-            for table in self.aggregate_tables:
-                context.overwrite_model_rows(
-                    table, str(self.model), vectors.dropna(subset=table.key[1])
-                )
-        context.execution.rows_in = document_count
+            for index, table in enumerate(self.aggregate_tables):
+                rows = add_model_column(trained.map(itemgetter(index)), self.model)
+                context.overwrite_model_rows(table, str(self.model), rows)
+        context.execution.rows_in = context.execution.rows_written[DOCUMENT_VECTORS.name]
 
 
 class SentenceEmbedStage(EmbedStage):
@@ -95,23 +95,23 @@ class SentenceEmbedStage(EmbedStage):
         context.overwrite_model_rows(WORD_VECTORS, str(self.model), pd.DataFrame())
 
     def transform(self, context: RunContext, batch: DocumentBatch) -> TableRows:
-        load_model = distribution.distribute_model(context, locate_encoder(self._saved))
-        vectors = embed_documents(batch.read(DOCUMENTS), load_model)
-        yield DOCUMENT_VECTORS, vectors.withColumn("model", F.lit(self.model))
+        load_model = distribution.distribute_model(context, locate_encoder(self._model_record))
+        vectors = embed_documents(batch.scan_table(DOCUMENTS, "doc_id", "clean_text"), load_model)
+        yield DOCUMENT_VECTORS, add_model_column(vectors, self.model)
 
 
 EMBED_STAGE = TrainedEmbedStage(None, SavedEmbedding(method="word2vec"))
 
 
 def create_embed_stage(context: RunContext, name: str, threads: int = 1) -> EmbedStage:
-    saved = context.manifest.embeddings[name]
-    return (SentenceEmbedStage if saved.method == SENTENCE else TrainedEmbedStage)(
-        name, saved, threads
+    model_record = context.manifest.embeddings[name]
+    return (SentenceEmbedStage if model_record.method == SENTENCE else TrainedEmbedStage)(
+        name, model_record, threads
     )
 
 
-def locate_encoder(saved: SavedEmbedding) -> Path:
-    return distribution.prepare_model(distribution.get_saved_source(saved, ENCODER), ENCODER)
+def locate_encoder(model_record: SavedEmbedding) -> Path:
+    return distribution.prepare_model(distribution.get_saved_source(model_record, ENCODER), ENCODER)
 
 
 def _choose_method(model: str | Path | None) -> str:
@@ -133,41 +133,49 @@ def hash_token_settings(context: RunContext) -> str:
     return compute_digest(TOKENIZE_STAGE.fingerprint_settings(context))
 
 
-def run_embedding(
+def save_embedding(
     context: RunContext,
-    selection: DocumentFilter,
-    *,
     method: str | None,
     model: str | Path | None,
     name: str | None,
     dimensions: int,
     min_count: int,
-    threads: int,
-) -> dict[str, Any]:
-    """Save the embedding under `name`, compute it for `selection`, and return the summary."""
+) -> str:
+    """Record the embedding in the manifest, and return its name."""
     method = (method or _choose_method(model)).lower()
     if method not in METHODS:
         raise UserError(f"There is no method '{method}'. {suggest_name(method, METHODS)}")
     if model and method not in (SENTENCE, WORD_FILE):
         raise UserError(f"--model names a pretrained model, and {method} is trained on the corpus.")
-    if not (2 <= dimensions <= 2000 and min_count >= 1 and threads >= 1):
-        raise UserError("--dimensions runs from 2 to 2000; --min-count and --threads start at 1.")
+    if not (2 <= dimensions <= 2000 and min_count >= 1):
+        raise UserError("--dimensions runs from 2 to 2000, and --min-count starts at 1.")
     if method in ("word2vec", "doc2vec", WORD_FILE):
         require_extra("gensim", f"{method} (--method lsa needs none)")
-    name, saved = normalize_model_name(name or method), context.manifest.embeddings
-    if not model and name in saved and saved[name].method == method:
-        model = saved[name].source
+    name = normalize_model_name(name or method)
+    records = context.manifest.embeddings
+    if not model and name in records and records[name].method == method:
+        model = records[name].source
     if method == SENTENCE:
         source = resolve_source(model or DEFAULT_ENCODER)
         weights = distribution.prepare_model(source, ENCODER).name
-        saved[name] = SavedEmbedding(
+        records[name] = SavedEmbedding(
             method=method, source=source.name, revision=source.revision, weights=weights
         )
     else:
         file: dict[str, Any] = _describe_word_file(context, model) if method == WORD_FILE else {}
         options = {"dimensions": dimensions, "min_count": min_count}
-        saved[name] = SavedEmbedding(
+        records[name] = SavedEmbedding(
             method=method, options=options, token_settings=hash_token_settings(context), **file
         )
-    refresh_stage(context, stage := create_embed_stage(context, name, threads), selection)
+    return name
+
+
+def apply_embedding(
+    context: RunContext, name: str, selection: DocumentFilter, threads: int
+) -> dict[str, Any]:
+    """Compute the saved embedding `name` for `selection`, and return the command's summary."""
+    if threads < 1:
+        raise UserError("--threads starts at 1.")
+    stage = create_embed_stage(context, name, threads)
+    refresh_stage(context, stage, selection)
     return {"documents": context.count_processed_documents(stage), "model": name}

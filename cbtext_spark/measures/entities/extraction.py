@@ -1,88 +1,74 @@
 """Extraction of entity mentions, their counts, and speakers' roles."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyarrow as pa
+from pyspark import RDD
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from cbtext_spark.measures.entities.mentions import (
-    PERSON,
-    Mention,
-    find_quantities,
-    resolve_names,
-)
+from cbtext_spark.ingest.tables import DOCUMENTS
+from cbtext_spark.measures.entities.mentions import PERSON, Mention, find_quantities, resolve_names
 from cbtext_spark.measures.entities.tables import DOCUMENT_SPEAKERS, ENTITIES
 from cbtext_spark.measures.entities.tagging import ENTITY_TYPES, find_named_mentions
 from cbtext_spark.measures.pretrained.sentence_inference import map_sentences
-from cbtext_spark.spark.arrow import Columns, map_batches
+from cbtext_spark.runner.context import DocumentBatch
+from cbtext_spark.spark.arrow import Columns
+from cbtext_spark.spark.batches import Batches, to_batches, to_frame
 from cbtext_spark.text.banks import BankRegistry
-from cbtext_spark.text.headings import (
-    OPENING_CHARACTERS,
-    extract_role,
-    extract_speaker,
-    parse_heading,
-)
+from cbtext_spark.text.headings import extract_role, extract_speaker, parse_heading
+from cbtext_spark.warehouse.schema import Table
 
 _MIN_FULL_NAME_SHARE = 0.8
+_TAGGED = pa.schema({"doc_id": pa.string(), "start": pa.int32(), "named": pa.string()})
 
 
 def extract_entities(
-    documents: DataFrame, load_model: Callable[[], Any], banks: BankRegistry
-) -> DataFrame:
+    documents: DocumentBatch, load_model: Callable[[], Any], banks: BankRegistry
+) -> RDD[Columns]:
     def tag_sentences(sentences: pa.StringArray) -> Columns:
-        return {
-            "named": list(map(json.dumps, find_named_mentions(load_model(), sentences.to_pylist())))
-        }
+        mentions = find_named_mentions(load_model(), sentences.to_pylist())
+        return {"named": list(map(json.dumps, mentions))}
 
-    def extract_batch(batch: pa.RecordBatch) -> Columns:
-        texts = batch["clean_text"].to_pylist()
-        mentions = [list(find_quantities(text)) for text in texts]
-        for document_mentions, sentences in zip(
-            mentions, batch["sentences"].to_pylist(), strict=True
-        ):
-            for offset, named in map(dict.values, sentences or []):
-                document_mentions += [
-                    Mention(offset + a, offset + b, kind) for a, b, kind in json.loads(named)
-                ]
-        rows = [
-            (doc_id, int(start), int(end), entity_type, text[start:end], name)
-            for doc_id, text, document_mentions in zip(
-                batch["doc_id"].to_pylist(), texts, mentions, strict=True
-            )
-            for (start, end, entity_type), name in zip(
-                document_mentions, resolve_names(text, document_mentions, banks), strict=True
-            )
-        ]
-        return {column: [row[n] for row in rows] for n, column in enumerate(ENTITIES.names)}
+    def list_rows(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        text = document["clean_text"]
+        mentions = list(find_quantities(text))
+        for sentence in document["sentences"] or []:
+            for start, end, kind in json.loads(sentence["named"]):
+                mentions.append(Mention(sentence["start"] + start, sentence["start"] + end, kind))
+        for mention, name in zip(mentions, resolve_names(text, mentions, banks), strict=True):
+            values = {"doc_id": document["doc_id"], "text": text[mention.start : mention.end]}
+            yield values | mention._asdict() | {"name": name}
 
-    tagged = map_sentences(documents, tag_sentences, "named string").where(F.col("named") != "[]")
-    by_document = tagged.groupBy("doc_id").agg(
-        F.collect_list(F.struct("start", "named")).alias("sentences")
-    )
-    texts = documents.select("doc_id", "clean_text").join(by_document, "doc_id", "left")
-    return map_batches(texts, extract_batch, ENTITIES.ddl)
+    tagged = map_sentences(documents.scan_table(DOCUMENTS, "doc_id", "clean_text"), tag_sentences)
+    sentences = to_frame(documents.warehouse.spark, tagged, _TAGGED).where(F.col("named") != "[]")
+    lists = F.collect_list(F.struct("start", "named")).alias("sentences")
+    texts = documents.read_frame(DOCUMENTS).select("doc_id", "clean_text")
+    batches = to_batches(texts.join(sentences.groupBy("doc_id").agg(lists), "doc_id", "left"))
+    return _map_documents(batches, list_rows, ENTITIES)
 
 
-def extract_speakers(documents: DataFrame, banks: BankRegistry) -> DataFrame:
-    def extract_batch(batch: pa.RecordBatch) -> Columns:
-        rows = []
-        for row in batch.to_pylist():
-            heading = [*filter(None, [row["title"]]), *parse_heading(row["opening"]).lines]
-            role = extract_role([*filter(None, [row["speaker"]]), *heading], banks)
-            rows.append((row["doc_id"], row["speaker"] or extract_speaker(heading), *role))
-        return {
-            column: [row[n] for row in rows] for n, column in enumerate(DOCUMENT_SPEAKERS.names)
-        }
+def extract_speakers(documents: DocumentBatch, banks: BankRegistry) -> RDD[Columns]:
+    def list_rows(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        heading = [*filter(None, [document["title"]]), *parse_heading(document["text"]).lines]
+        role, affiliation = extract_role([*filter(None, [document["speaker"]]), *heading], banks)
+        speaker = document["speaker"] or extract_speaker(heading)
+        yield document | {"speaker": speaker, "role": role, "affiliation": affiliation}
 
-    opening = F.substring("text", 1, OPENING_CHARACTERS).alias("opening")
-    return map_batches(
-        documents.select("doc_id", "speaker", "title", opening),
-        extract_batch,
-        DOCUMENT_SPEAKERS.ddl,
-    )
+    batches = documents.scan_table(DOCUMENTS, "doc_id", "speaker", "title", "text")
+    return _map_documents(batches, list_rows, DOCUMENT_SPEAKERS)
+
+
+def _map_documents(
+    batches: Batches, list_rows: Callable[[Any], Iterator[dict[str, Any]]], table: Table
+) -> RDD[Columns]:
+    def map_batch(batch: pa.RecordBatch) -> Columns:
+        rows = [row for document in batch.to_pylist() for row in list_rows(document)]
+        return pa.Table.from_pylist(rows, table.arrow_schema)
+
+    return batches.map(map_batch)
 
 
 def count_entities(mentions: DataFrame, documents: DataFrame) -> DataFrame:

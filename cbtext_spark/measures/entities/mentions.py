@@ -9,12 +9,15 @@ from typing import NamedTuple
 from cbtext_spark.text.banks import BankRegistry
 from cbtext_spark.text.word_lists import parse_entries, read_data_file
 
-PERSON, ORGANIZATION, LOCATION = "person", "organization", "place"
+PERSON = "person"
+ORGANIZATION = "organization"
+LOCATION = "place"
 _MONTH = (
     r"(?:January|February|March|April|May|June|July|August|September|October|November|December"
     r"|(?:Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\.)"
 )
-_DAY, _YEAR = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?", r"(?:1[89]|20)\d\d"
+_DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?"
+_YEAR = r"(?:1[89]|20)\d\d"
 _NUMBER = r"(?:\d{1,9}(?:[.,]\d{1,9}){0,4}(?:[- ]\d/\d|/\d|\s?[¼½¾])?|[¼½¾])"
 _RANGE = rf"(?:(?<!\w)[-−])?{_NUMBER}(?:(?:\sto\s|[-–]){_NUMBER})?"
 _SCALE = r"(?:\s?(?:thousand|[mb]illion|trillion|[bmt]n))"
@@ -51,7 +54,8 @@ def _load_aliases() -> dict[str, str]:
 
 def resolve_names(text: str, mentions: list[Mention], banks: BankRegistry) -> list[str]:
     """Return each mention's canonical name; a bare surname maps to its only full name in `text`."""
-    names, full_names = [], defaultdict(set)
+    names = []
+    full_names = defaultdict(set)
     for start, end, entity_type in mentions:
         name = re.sub(r"['’]s?$", "", " ".join(text[start:end].split()))
         if entity_type == PERSON and len(parts := name.split()) > 1:

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from cbtext_spark.config.filters import DocumentFilter
 from cbtext_spark.errors import UserError
 from cbtext_spark.extras import require_extra
-from cbtext_spark.ingest.aliases import load_bank_registry
+from cbtext_spark.ingest.reconcile.aliases import load_bank_registry
 from cbtext_spark.ingest.stage import INGEST_STAGE
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.measures.entities import extraction
@@ -26,9 +26,9 @@ from cbtext_spark.measures.pretrained.conversion import ensure_cached
 from cbtext_spark.measures.pretrained.loading import TAGGER
 from cbtext_spark.measures.pretrained.onnx_model import load_onnx_model
 from cbtext_spark.measures.pretrained.sources import ModelSource, resolve_source
-from cbtext_spark.runner.context import RunContext
+from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.runner.execution import refresh_stage
-from cbtext_spark.runner.stage import DocumentBatch, EmptySummary, Stage, TableRows
+from cbtext_spark.runner.stage import EmptySummary, Stage, TableRows
 from cbtext_spark.warehouse.manifest import SavedTagger
 
 DEFAULT_TAGGER = "dslim/distilbert-NER"
@@ -55,14 +55,14 @@ class EntitiesStage(Stage[EmptySummary]):
         directory = _prepare_tagger(distribution.get_saved_source(context.manifest.tagger, TAGGER))
         load_model = load_spacy_tagger if find_spacy_pipeline(directory) else load_onnx_model
         loader = distribution.distribute_model(context, directory, load_model)
-        documents, banks = batch.read(DOCUMENTS), load_bank_registry(context.settings)
-        yield ENTITIES, extraction.extract_entities(documents, loader, banks)
-        yield DOCUMENT_SPEAKERS, extraction.extract_speakers(documents, banks)
+        banks = load_bank_registry(context.settings)
+        yield ENTITIES, extraction.extract_entities(batch, loader, banks)
+        yield DOCUMENT_SPEAKERS, extraction.extract_speakers(batch, banks)
 
     def aggregate(self, context: RunContext) -> None:
-        read = context.warehouse.read
+        read_frame = context.warehouse.read_frame
         context.overwrite_table(
-            ENTITY_COUNTS, extraction.count_entities(read(ENTITIES), read(DOCUMENTS))
+            ENTITY_COUNTS, extraction.count_entities(read_frame(ENTITIES), read_frame(DOCUMENTS))
         )
 
 
@@ -95,7 +95,7 @@ def run_tagger(
         source=source.name, revision=source.revision, weights=directory.name
     )
     refresh_stage(context, ENTITIES_STAGE, selection)
-    counts = context.warehouse.read(ENTITY_COUNTS)
+    counts = context.warehouse.read_frame(ENTITY_COUNTS)
     totals = counts.groupBy("type", "name").agg(F.sum("mentions").alias("mentions"))
     top = totals.orderBy(F.desc("mentions"), "name").head(_SUMMARY_ENTITY_COUNT)
     return {

@@ -31,14 +31,14 @@ def prepare_model(source: ModelSource, head: str) -> Path:
 
 
 def get_saved_source(
-    saved: SavedClassifier | SavedEmbedding | SavedTagger, head: str
+    model_record: SavedClassifier | SavedEmbedding | SavedTagger, head: str
 ) -> ModelSource:
-    """Return the source of `saved`, or raise `UserError` if it now has other weights.
+    """Return the source of `model_record`, or raise `UserError` if it now has other weights.
 
     A format 1 warehouse recorded no id for an encoder, so there is none to compare.
     """
-    source = ModelSource(str(saved.source), saved.revision)
-    if saved.weights not in (None, source.compute_weights_id(head)):
+    source = ModelSource(str(model_record.source), model_record.revision)
+    if model_record.weights not in (None, source.compute_weights_id(head)):
         raise UserError(f"{source.name} has changed. Run the command that applied it again.")
     return source
 

@@ -8,7 +8,9 @@ from cbtext_spark import extras
 from cbtext_spark.errors import UserError
 from cbtext_spark.measures.pretrained.sources import ModelSource, build_load_error
 
-CLASSIFIER, TAGGER, ENCODER = "SequenceClassification", "TokenClassification", ""
+CLASSIFIER = "SequenceClassification"
+TAGGER = "TokenClassification"
+ENCODER = ""
 MASKED_WORDS = "MaskedLM"
 _EXPORT_OPTIONS = {"attn_implementation": "eager", "dtype": "float32"}
 _ENCODER_MODULES = {"Transformer", "Pooling", "Dense", "Normalize", "LayerNorm", "Dropout"}
@@ -69,8 +71,8 @@ def _load_encoder(model: str, options: dict[str, Any]) -> LoadedModel:
     from sentence_transformers import SentenceTransformer
 
     network = SentenceTransformer(model, device="cpu", model_kwargs=_EXPORT_OPTIONS, **options)
-    for name in {type(module).__name__ for module in network} - _ENCODER_MODULES:
-        raise UserError(f"{model} has a {name} module, which is not supported.")
+    if unsupported := {type(module).__name__ for module in network} - _ENCODER_MODULES:
+        raise UserError(f"{model} has a {min(unsupported)} module, which is not supported.")
 
     def find_prompt(*names: str) -> str:
         prompts = map(network.prompts.get, (*names, network.default_prompt_name or ""))

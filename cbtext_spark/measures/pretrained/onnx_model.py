@@ -11,8 +11,10 @@ import pyarrow as pa
 import scipy
 from numpy.typing import NDArray
 
-FLOAT_MODEL_FILE, QUANTIZED_MODEL_FILE = "float.onnx", "quantized.onnx"
-TOKENIZER_FILE, METADATA_FILE = "tokenizer.json", "metadata.json"
+FLOAT_MODEL_FILE = "float.onnx"
+QUANTIZED_MODEL_FILE = "quantized.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+METADATA_FILE = "metadata.json"
 _TOKENS_PER_BATCH = 512
 # Quantization shifts a logit by a few tenths; a smaller margin is recomputed in float32.
 _MIN_LOGIT_MARGIN = 2.0
@@ -35,7 +37,8 @@ class OnnxModel:
             "max_tokens"
         ] - self._tokenizer.num_special_tokens_to_add(False)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
         self._float_session, self._quantized_session = (  # an encoder has only the first
             (directory / name).exists() and onnxruntime.InferenceSession(directory / name, options)
             for name in (FLOAT_MODEL_FILE, QUANTIZED_MODEL_FILE)

@@ -40,19 +40,17 @@ TFIDF = "tfidf"
 def find_nearest(
     context: RunContext,
     selection: DocumentFilter,
-    *,
     word: str | None,
     doc: str | None,
     text: str | None,
     by: str | None,
-    limit: int,
 ) -> pd.DataFrame:
-    """Return the `limit` terms nearest to `word`, or documents nearest to `doc` or `text`."""
+    """Return the terms by nearness to `word`, or the documents by nearness to `doc` or `text`."""
     if sum(bool(query and query.strip()) for query in (word, doc, text)) != 1:
         raise UserError("Give one of --word, --doc, --text and --previous.")
     if word:
-        saved = context.manifest.embeddings
-        names = [name for name in saved if saved[name].method != SENTENCE]
+        embeddings = context.manifest.embeddings
+        names = [name for name in embeddings if embeddings[name].method != SENTENCE]
         default = names[0] if names and "word2vec" not in names else "word2vec"
         rows = _compare_words(context, word, by or default).reset_index(name="cosine")
     else:
@@ -66,24 +64,24 @@ def find_nearest(
         rows = rows[rows["doc_id"] != doc].drop(columns="kind")
         rows = rows.join(cosines.rename("cosine"), "doc_id", "inner")
     order = ["cosine", rows.columns[0]]
-    return rows.sort_values(order, ascending=[False, True], ignore_index=True).head(limit)
+    return rows.sort_values(order, ascending=[False, True], ignore_index=True)
 
 
 def _get_embedding(context: RunContext, name: str, needs_terms: bool) -> SavedEmbedding:
-    saved = context.manifest.embeddings
-    if name not in saved:
+    embeddings = context.manifest.embeddings
+    if name not in embeddings:
         is_method = name in METHODS
         hint = (
             f"Run: cbtext embed --method {name}"
             if is_method
-            else suggest_name(name, {*saved, *METHODS})
+            else suggest_name(name, {*embeddings, *METHODS})
         )
         raise UserError(f"There is no embedding '{name}'. {hint}")
-    if needs_terms and saved[name].token_settings not in (None, hash_token_settings(context)):
+    if needs_terms and embeddings[name].token_settings not in (None, hash_token_settings(context)):
         raise UserError(
             f"{name} was trained under other settings of `tokens`. Run `cbtext embed` again."
         )
-    return saved[name]
+    return embeddings[name]
 
 
 def _tokenize_query(context: RunContext, text: str) -> list[str]:
@@ -141,7 +139,8 @@ def _compare_words(context: RunContext, word: str, name: str) -> pd.Series:
 
 def _compare_by_tfidf(context: RunContext, doc_id: str | None, text: str | None) -> pd.Series:
     require_fresh(context, DTM_STAGE)
-    warehouse, vocabulary = context.warehouse, context.warehouse.read_pandas(VOCABULARY)
+    warehouse = context.warehouse
+    vocabulary = context.warehouse.read_pandas(VOCABULARY)
     if doc_id:
         row = _get_document_row(
             warehouse.read_pandas(DTM, None, [doc_id]), doc_id, "a row in `dtm`"
@@ -159,19 +158,20 @@ def _compare_by_tfidf(context: RunContext, doc_id: str | None, text: str | None)
 def _compare_by_embedding(
     context: RunContext, name: str, doc_id: str | None, text: str | None
 ) -> pd.Series:
-    saved, warehouse = _get_embedding(context, name, needs_terms=not doc_id), context.warehouse
+    embeddings = _get_embedding(context, name, needs_terms=not doc_id)
+    warehouse = context.warehouse
     require_fresh(context, create_embed_stage(context, name))
     if doc_id:
         rows = warehouse.read_pandas(DOCUMENT_VECTORS, None, [doc_id])
         query = _get_document_row(rows[rows["model"] == name], doc_id, f"a vector by {name}")[
             "vector"
         ]
-    elif saved.method == SENTENCE:
-        query = embed_query(load_onnx_model(locate_encoder(saved)), str(text))
+    elif embeddings.method == SENTENCE:
+        query = embed_query(load_onnx_model(locate_encoder(embeddings)), str(text))
     else:
         word_vectors = _read_word_vectors(context, name)
         _require_known_term(terms := _tokenize_query(context, str(text)), word_vectors.index)
-        query = infer_text_vector(saved.method, terms, word_vectors)
+        query = infer_text_vector(embeddings.method, terms, word_vectors)
 
     def compare_batch(batch: pa.RecordBatch) -> pd.Series:
         rows = batch.filter(pc.field("model") == name).to_pandas()

@@ -3,11 +3,12 @@
 import numpy as np
 import pyarrow as pa
 import scipy
+from pyspark import RDD
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from cbtext_spark.measures.similar.tables import DOCUMENT_SIMILARITY
-from cbtext_spark.spark.arrow import Columns, map_batches
+from cbtext_spark.spark.arrow import Columns
+from cbtext_spark.spark.batches import to_batches
 from cbtext_spark.text.chunks import split_chunks
 
 
@@ -16,7 +17,7 @@ def add_previous_doc_id(documents: DataFrame) -> DataFrame:
     return documents.withColumn("previous_doc_id", F.lag("doc_id").over(window))
 
 
-def compare_with_previous(pairs: DataFrame, tokens: DataFrame) -> DataFrame:
+def compare_with_previous(pairs: DataFrame, tokens: DataFrame) -> RDD[Columns]:
     """Return the rows of `document_similarity` for `pairs` of `doc_id` and `previous_doc_id`."""
 
     def compare_batches(batch: pa.RecordBatch) -> Columns:
@@ -28,7 +29,8 @@ def compare_with_previous(pairs: DataFrame, tokens: DataFrame) -> DataFrame:
         counts = scipy.sparse.csr_matrix(
             (np.ones(len(rows.values)), (rows.get_row_indices(), rows.values)), shape
         )
-        current, previous = counts[: len(batch)], counts[len(batch) :]
+        current = counts[: len(batch)]
+        previous = counts[len(batch) :]
         products = current.multiply(previous).tocsr()
         norms = np.sqrt(np.ravel(counts.power(2).sum(axis=1))).reshape(2, -1).prod(axis=0)
         union_sizes = (current + previous).getnnz(axis=1)
@@ -49,4 +51,4 @@ def compare_with_previous(pairs: DataFrame, tokens: DataFrame) -> DataFrame:
         .join(texts, "doc_id", "inner")
         .join(texts.toDF("previous_doc_id", "previous_terms"), "previous_doc_id", "left")
     )
-    return map_batches(joined, compare_batches, DOCUMENT_SIMILARITY.ddl)
+    return to_batches(joined).map(compare_batches)

@@ -47,10 +47,8 @@ def compute_tfidf_cosines(
         "product": pruned_tfidf * pruned["term"].map(pruned_weights).astype(float),
         "square": pruned_tfidf**2,
     }
-    pruned_sums, pruned_square = (
-        pd.DataFrame(sums).groupby(pruned["doc_id"]).sum(),
-        sum(pruned_weights**2),
-    )
+    pruned_sums = pd.DataFrame(sums).groupby(pruned["doc_id"]).sum()
+    pruned_square = sum(pruned_weights**2)
     weights = {
         scope: (rows["term"].map(query).fillna(0) * rows["idf"]).to_numpy()
         for scope, rows in vocabulary.groupby("scope")
@@ -59,10 +57,8 @@ def compute_tfidf_cosines(
     def compare_batch(documents: pa.RecordBatch) -> pd.Series:
         cosines = []
         for scope, batch in split_by_value([documents], "scope"):
-            terms, tfidf = (
-                Ragged(*flatten_lists(batch["term_ids"])),
-                flatten_lists(batch["tfidf"])[0],
-            )
+            terms = Ragged(*flatten_lists(batch["term_ids"]))
+            tfidf = flatten_lists(batch["tfidf"])[0]
             totals = pruned_sums.reindex(batch["doc_id"].to_pylist(), fill_value=0)
             products = totals["product"] + terms.sum_rows(tfidf * weights[scope][terms.values])
             squares = totals["square"] + terms.sum_rows(tfidf**2)

@@ -25,7 +25,8 @@ def test_features_equal_scikit_learns():
 
 
 def test_a_saved_forest_predicts_like_scikit_learn():
-    labels, texts = np.array(list("abbac")), pa.array(TEXTS)
+    labels = np.array(list("abbac"))
+    texts = pa.array(TEXTS)
     trained = classifier.train_classifier(texts, labels, np.arange(5), "forest")
     rows = trained.features.transform(texts)
     expected = RandomForestClassifier(random_state=0).fit(rows, labels).predict_proba(rows)
@@ -45,15 +46,16 @@ def test_labels_as_spreadsheets_write_them(tmp_path):
 def test_repeats_are_in_the_same_split():
     texts = pd.Series([f"Rates rose {n % 50}{'.' * (n % 3)}" for n in range(200)])
     is_held_out = evaluation.sample_held_out(
-        pd.Series(["a", "b"] * 100), evaluation.group_repeats(texts)
+        pd.Series(["a", "b"] * 100), evaluation.group_duplicate_sentences(texts)
     )
-    assert is_held_out.sum() == 40 and (is_held_out.reshape(4, 50) == is_held_out[:50]).all()
+    assert is_held_out.sum() == 40
+    assert (is_held_out.reshape(4, 50) == is_held_out[:50]).all()
 
 
 def test_the_ecb_sentences_reach_the_published_accuracy():
     rows = read_sentences(get_data_path("sentences/ECB_prelabelled_sent.csv"), None, None)
     training, test = train_test_split(rows, test_size=0.2, stratify=rows["label"], random_state=42)
-    groups = evaluation.group_repeats(training["text"])
+    groups = evaluation.group_duplicate_sentences(training["text"])
     trained = classifier.train_classifier(
         pa.array(training["text"]), training["label"].to_numpy(), groups, "logistic"
     )
@@ -62,7 +64,5 @@ def test_the_ecb_sentences_reach_the_published_accuracy():
         test["label"].to_numpy(), class_scores, trained.labels
     )
     correct_count = confusion.query("actual == predicted")["rows"].sum()
-    assert (
-        scores["accuracy"] == pytest.approx(correct_count / len(test))
-        and scores["accuracy"] >= 0.96
-    )
+    assert scores["accuracy"] == pytest.approx(correct_count / len(test))
+    assert scores["accuracy"] >= 0.96

@@ -39,7 +39,8 @@ def assert_export_is_usable(path, directory):
     assert scored[["class", "net_score"]].to_numpy().tolist() == [["up", 1], ["down", -1]]
     create_project(directory / "other").classify(model=path)
     classes = read_table(directory / "other", "document_classes")
-    assert sorted(classes["net_score"]) == [-1, 1] and set(classes["model"]) == {path.stem}
+    assert sorted(classes["net_score"]) == [-1, 1]
+    assert set(classes["model"]) == {path.stem}
 
 
 def test_fine_tuning_resumes_and_its_model_moves(
@@ -67,8 +68,10 @@ def test_fine_tuning_resumes_and_its_model_moves(
         project.classify(**options)
     Project(tmp_path / "warehouse").classify(**options, out=(path := tmp_path / "weather.zip"))
     log = capsys.readouterr().err
-    assert "resuming" in log and "epoch 1," not in log
-    assert "epoch 2," in log and "epoch 8," not in log
+    assert "resuming" in log
+    assert "epoch 1," not in log
+    assert "epoch 2," in log
+    assert "epoch 8," not in log
     assert project.classify(**options)["documents"] == 0
     scores = read_table(tmp_path / "warehouse", "classifier_scores").set_index("scorer")
     assert scores["f1"]["classifier"] == 1 > scores["f1"]["lexicon"]
@@ -81,7 +84,8 @@ def test_fine_tuning_resumes_and_its_model_moves(
 
 
 def test_a_linear_classifier_moves_and_a_damaged_export_is_refused(spark, sentences_csv, tmp_path):
-    project, path = create_project(tmp_path / "warehouse"), tmp_path / "weather.zip"
+    project = create_project(tmp_path / "warehouse")
+    path = tmp_path / "weather.zip"
     project.classify(train=sentences_csv, positive="up", negative="down", out=path)
     assert_export_is_usable(path, tmp_path)
     project.classify(train=sentences_csv, name="weather", algorithm="forest")

@@ -26,13 +26,15 @@ def test_a_classifier_or_a_lexicon_drives_the_index(warehouse, tmp_path, cli):
         "2021-01-01",
     )
     scores = read_table(warehouse, "classifier_scores").set_index("scorer")["accuracy"]
-    assert scores["classifier"] > 0.95 > scores["textblob"] and "lexicon" in output
+    assert scores["classifier"] > 0.95 > scores["textblob"]
+    assert "lexicon" in output
 
     before = read_table(warehouse, "sentiment_index")["value"]
     Project(warehouse, settings={"index.lexicon": "tone"}).index()  # which scores the rest
     assert len(read_table(warehouse, "sentence_classes")) == 432 * 20
     after = read_table(warehouse, "sentiment_index")["value"]
-    assert after.corr(before) > 0.9 and not after.equals(before)
+    assert after.corr(before) > 0.9
+    assert not after.equals(before)
 
     (lexicon_path := tmp_path / "ice.csv").write_text("word\nglaci*\n")
     project = Project(

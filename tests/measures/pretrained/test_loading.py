@@ -30,9 +30,11 @@ def test_embeddings_equal_sentence_transformers(encoder, variant, tmp_path):
     from sentence_transformers.sentence_transformer.modules import Dense, Pooling
 
     if variant == "cls":
-        encoder[1], encoder[2] = Pooling(384, "cls"), Dense(384, 32)
+        encoder[1] = Pooling(384, "cls")
+        encoder[2] = Dense(384, 32)
     elif variant == "prompted":
-        encoder.prompts, encoder.max_seq_length = {"query": "Find: ", "document": "Speech: "}, 32
+        encoder.prompts = {"query": "Find: ", "document": "Speech: "}
+        encoder.max_seq_length = 32
     encoder.save(str(tmp_path / "model"))
     model = OnnxModel(
         distribution.prepare_model(resolve_source(tmp_path / "model"), loading.ENCODER)
@@ -46,7 +48,8 @@ def test_embeddings_equal_sentence_transformers(encoder, variant, tmp_path):
 
 
 def test_an_encoder_that_leaves_its_prompt_out_is_refused(encoder, tmp_path):
-    encoder.prompts, encoder[1].include_prompt = {"query": "Find: "}, False
+    encoder.prompts = {"query": "Find: "}
+    encoder[1].include_prompt = False
     encoder.save(str(tmp_path / "model"))
     with pytest.raises(UserError, match="include_prompt"):
         loading.load_model(resolve_source(tmp_path / "model"), loading.ENCODER)

@@ -70,7 +70,8 @@ def test_entities(corpus, transformers):
 
 def test_entities_by_spacy(corpus):
     spacy = pytest.importorskip("spacy", reason="needs the spacy extra")
-    (project, warehouse), pipeline = corpus, find_spacy_pipeline()
+    (project, warehouse) = corpus
+    pipeline = find_spacy_pipeline()
     project.entities(model=pipeline.parent)
     actual = read_spans(warehouse, "entities").query("type not in ('date', 'amount')")
     documents = spacy.load(pipeline).pipe([*SENTENCES, LONG_SENTENCE])
@@ -91,7 +92,9 @@ def test_a_masked_word(cli):
     rows = json.loads(
         cli(*arguments, "The central bank raised interest [MASK] to fight inflation.")
     )
-    assert len(rows) == 3 and rows[0]["word"] == "rates" and rows[0]["probability"] > 0.5
+    assert len(rows) == 3
+    assert rows[0]["word"] == "rates"
+    assert rows[0]["probability"] > 0.5
     with pytest.raises(UserError, match="exactly one"):
         Project.fill_mask("No gap.")
 
@@ -99,10 +102,8 @@ def test_a_masked_word(cli):
 def test_a_sequence_classifier(corpus, transformers):
     project, warehouse = corpus
     project.classify(model=CLASSIFIER, name="sst")
-    actual, expected = (
-        read_spans(warehouse, "sentence_classes"),
-        transformers.pipeline(model=CLASSIFIER, task="text-classification")(SENTENCES),
-    )
+    actual = read_spans(warehouse, "sentence_classes")
+    expected = transformers.pipeline(model=CLASSIFIER, task="text-classification")(SENTENCES)
     assert actual["span"].tolist() == [*SENTENCES, LONG_SENTENCE]
     assert actual["label"][:3].tolist() == [row["label"] for row in expected]
     np.testing.assert_allclose(

@@ -1,6 +1,9 @@
 import uuid
 
+import pyarrow as pa
+
 from cbtext_spark.measures.pretrained.sentence_inference import map_sentences
+from cbtext_spark.spark.batches import to_batches
 
 
 def test_each_distinct_sentence_runs_once(spark):
@@ -10,6 +13,7 @@ def test_each_distinct_sentence_runs_once(spark):
     def mark_calls(sentences):
         return {"text": sentences, "call": [uuid.uuid4().hex for _ in sentences]}
 
-    results = map_sentences(documents, mark_calls, "text string, call string").collect()
-    assert len(results) == 18 and len({row.call for row in results}) == 4
-    assert all(dict(rows)[row.doc_id][row.start : row.end] == row.text for row in results)
+    parts = map_sentences(to_batches(documents), mark_calls).collect()
+    results = pa.concat_tables(parts).to_pandas()
+    assert (len(results), results["call"].nunique()) == (18, 4)
+    assert all(dict(rows)[r.doc_id][r.start : r.end] == r.text for r in results.itertuples())

@@ -4,71 +4,105 @@ import { getBankColor, listKinds, listShownBanks, state, updateState } from "sta
 import { buildSeries, resolveMonth, toMonth, toMonthNumber } from "statistics";
 import { createElement, formatLabel, formatMonth, formatName, MEASURES } from "text";
 
-const getControl = (name) => document.getElementById(`choose-${name}`);
+const getControl = (name) =>
+  /** @type {HTMLInputElement} */ (document.getElementById(`choose-${name}`));
+/** @type {(selector: string) => NodeListOf<HTMLInputElement>} */
+const selectElements = (selector) => document.querySelectorAll(selector);
+/** @type {(values: string[], format?: (value: string) => string) => string[][]} */
 const toOptions = (values, format = String) => values.map((value) => [value, format(value)]);
 const sortedBanks = metadata.banks.toSorted((a, b) => a.localeCompare(b));
 
 function fillSelect(name, options, selected = state[name]) {
-  const select = getControl(name), signature = JSON.stringify(options);
+  const select = getControl(name),
+    signature = JSON.stringify(options);
   if (!select) return;
   // Replacing equal options would close the list under a keyboard user.
-  if (select.dataset.options !== signature) select.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
+  if (select.dataset.options !== signature)
+    select.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
   select.dataset.options = signature;
   select.value = selected ?? options[0]?.[0];
 }
 
 function renderChips() {
   const container = document.getElementById("chips");
-  container?.replaceChildren(...state.compared.map((bank, index) => {
-    const chip = createElement("button", "chip", `${bank} ×`);
-    chip.style.borderLeftColor = getBankColor(bank);
-    chip.ariaLabel = `Remove ${bank}`;
-    chip.onclick = () => {
-      updateState({ compared: state.compared.toSpliced(index, 1) });
-      (container.children[index] ?? container.lastElementChild ?? getControl("added")).focus();
-    };
-    return chip;
-  }));
+  container?.replaceChildren(
+    ...state.compared.map((bank, index) => {
+      const chip = createElement("button", "chip", `${bank} ×`);
+      chip.style.borderLeftColor = getBankColor(bank);
+      chip.ariaLabel = `Remove ${bank}`;
+      chip.onclick = () => {
+        updateState({ compared: state.compared.toSpliced(index, 1) });
+        const chips = container.querySelectorAll("button");
+        (chips[Math.min(index, chips.length - 1)] ?? getControl("added")).focus();
+      };
+      return chip;
+    }),
+  );
 }
 
 export function renderControls() {
-  const series = buildSeries(), months = series.filter((row) => row.value !== null).map((row) => row.month);
+  const series = buildSeries(),
+    months = series.filter((row) => row.value !== null).map((row) => row.month);
   const themes = toOptions(state.measure === "score" ? [] : metadata.themes, formatName);
   fillSelect("bank", toOptions(sortedBanks));
-  fillSelect("added", toOptions(sortedBanks.filter((bank) => !listShownBanks().includes(bank))), null);
-  fillSelect("measure", toOptions(metadata.measures, (measure) => MEASURES[measure].title));
+  fillSelect(
+    "added",
+    toOptions(sortedBanks.filter((bank) => !listShownBanks().includes(bank))),
+    null,
+  );
+  fillSelect(
+    "measure",
+    toOptions(metadata.measures, (measure) => MEASURES[measure].title),
+  );
   fillSelect("theme", state.measure === "attention" ? themes : [["", "All"], ...themes]);
   fillSelect("label", [["", "All"], ...toOptions(metadata.labels, formatLabel)]);
   fillSelect("kind", [["", "All"], ...toOptions(listKinds(), formatName)]);
   fillSelect("month", toOptions(months.reverse(), formatMonth), resolveMonth(series)?.month);
   fillSelect("scope", toOptions(metadata.scopes));
-  fillSelect("topic", selectRows("map", { scope: state.scope }).map((row) => [row.topic, `${row.topic}: ${row.terms}`]));
+  fillSelect(
+    "topic",
+    selectRows("map", { scope: state.scope }).map((row) => [
+      row.topic,
+      `${row.topic}: ${row.terms}`,
+    ]),
+  );
   for (const name of ["from", "to", "relevance"]) getControl(name).value = state[name];
   if (getControl("levels")) getControl("levels").checked = Boolean(state.levels);
   for (const name of ["scope", "bank"]) {
-    for (const paragraph of document.querySelectorAll(`[data-${name}]`)) paragraph.hidden = paragraph.dataset[name] !== state[name];
+    for (const paragraph of selectElements(`[data-${name}]`))
+      paragraph.hidden = paragraph.dataset[name] !== state[name];
   }
   renderChips();
 }
 
 export function bindControls() {
-  for (const control of document.querySelectorAll("[data-control]")) {
-    control.onchange = () => updateState({ [control.dataset.control]: control.type === "checkbox" && !control.checked ? "" : control.value });
+  for (const control of selectElements("[data-control]")) {
+    control.onchange = () =>
+      updateState({
+        [control.dataset.control]:
+          control.type === "checkbox" && !control.checked ? "" : control.value,
+      });
   }
   getControl("relevance").oninput = getControl("relevance").onchange;
-  document.getElementById("add-bank")?.addEventListener("click", () => updateState({ compared: [...state.compared, getControl("added").value] }));
-  for (const button of document.querySelectorAll("[data-years]")) {
+  document
+    .getElementById("add-bank")
+    ?.addEventListener("click", () =>
+      updateState({ compared: [...state.compared, getControl("added").value] }),
+    );
+  for (const button of selectElements("[data-years]")) {
     button.onclick = () => {
-      const last = toMonthNumber(documentsByBank.get(state.bank).at(-1).month), years = Number(button.dataset.years);
+      const last = toMonthNumber(documentsByBank.get(state.bank).at(-1).month),
+        years = Number(button.dataset.years);
       updateState({ from: years ? toMonth(last - 12 * years + 1) : "", to: "" });
     };
   }
   // The fragment holds the state, so a link to a section only scrolls.
-  for (const link of document.querySelectorAll("nav a")) {
+  for (const link of document.querySelector("nav").querySelectorAll("a")) {
     link.onclick = (event) => {
       event.preventDefault();
       document.querySelector(link.hash).scrollIntoView();
     };
   }
-  document.getElementById("filters").open = matchMedia("(min-width: 60rem)").matches;
+  const isWide = matchMedia("(min-width: 60rem)").matches;
+  document.getElementById("filters").toggleAttribute("open", isWide);
 }

@@ -1,6 +1,10 @@
 // The embedded tables, as arrays of row objects.
-const bytes = Uint8Array.from(atob(document.getElementById("payload").textContent), (c) => c.charCodeAt(0));
-const payload = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+const bytes = Uint8Array.from(atob(document.getElementById("payload").textContent), (c) =>
+  c.charCodeAt(0),
+);
+const payload = await new Response(
+  new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")),
+).json();
 
 export const { charts, config, metadata } = payload.header;
 export const tables = {};
@@ -15,7 +19,12 @@ for (const [name, table] of Object.entries(payload.tables)) {
 
 export const documents = tables.documents;
 for (const row of documents) {
-  Object.assign(row, { month: row.date.slice(0, 7), year: Number(row.date.slice(0, 4)), themes: new Map(), quotes: {} });
+  Object.assign(row, {
+    month: row.date.slice(0, 7),
+    year: Number(row.date.slice(0, 4)),
+    themes: new Map(),
+    quotes: {},
+  });
 }
 for (const row of tables.theme_values ?? []) documents[row.document].themes.set(row.theme, row);
 for (const row of tables.quotes ?? []) documents[row.document].quotes[row.measure] = row;
@@ -26,5 +35,7 @@ export const listDistinct = (rows, column) => [...new Set(rows.map((row) => row[
 /** Return the rows of a table that have all of the given column values. */
 export function selectRows(name, values) {
   const conditions = Object.entries(values);
-  return (tables[name] ?? []).filter((row) => conditions.every(([column, value]) => row[column] === value));
+  return (tables[name] ?? []).filter((row) =>
+    conditions.every(([column, value]) => row[column] === value),
+  );
 }

@@ -5,27 +5,56 @@ import { createElement, describeView, formatName } from "text";
 import { VIEWS } from "views";
 
 const EMBEDDING = { config, actions: false, tooltip: () => {}, renderer: "svg", logLevel: 1 }; // errors only
-const vegaViews = new Map(), signatures = new Map();
+const vegaViews = new Map(),
+  signatures = new Map();
 
 const listColumns = (rows) => [...new Set(rows.flatMap(Object.keys))];
-const formatCell = (value) => (typeof value === "number" && !Number.isInteger(value) ? value.toFixed(3) : String(value ?? ""));
+const formatCell = (value) =>
+  typeof value === "number" && !Number.isInteger(value) ? value.toFixed(3) : String(value ?? "");
 
 function buildTable(rows, columns) {
-  const buildCell = (tag, column, text) => createElement(tag, rows.some((row) => typeof row[column] === "number") ? "number" : "", text);
-  const table = createElement("table", "",
-    createElement("tr", "", ...columns.map((column) => buildCell("th", column, column === "auc" ? "AUC" : formatName(column)))),
-    ...rows.map((row) => createElement("tr", "", ...columns.map((column) => buildCell("td", column, formatCell(row[column]))))));
+  const buildCell = (tag, column, text) =>
+    createElement(tag, rows.some((row) => typeof row[column] === "number") ? "number" : "", text);
+  const table = createElement(
+    "table",
+    "",
+    createElement(
+      "tr",
+      "",
+      ...columns.map((column) =>
+        buildCell("th", column, column === "auc" ? "AUC" : formatName(column)),
+      ),
+    ),
+    ...rows.map((row) =>
+      createElement(
+        "tr",
+        "",
+        ...columns.map((column) => buildCell("td", column, formatCell(row[column]))),
+      ),
+    ),
+  );
   return Object.assign(createElement("div", "scrollable", table), { tabIndex: 0 });
 }
 
 async function plotChart(name, container, rows, parameters) {
-  const chart = charts[name], width = container.clientWidth, values = structuredClone(rows);
+  const chart = charts[name],
+    width = container.clientWidth,
+    values = structuredClone(rows);
   const spec = structuredClone(chart.spec ?? charts[chart.like].spec);
   Object.assign(spec.encoding ?? {}, structuredClone(chart.encoding));
-  if (spec.marks) Object.assign(spec, { width, data: [{ name: "rows", values }] }); // Vega, not Vega-Lite
+  if (spec.marks)
+    Object.assign(spec, { width, data: [{ name: "rows", values }] }); // Vega, not Vega-Lite
   else if (!spec.vconcat) {
-    const params = Object.entries({ ...parameters, isNarrow: width < 600 }).map(([key, value]) => ({ name: key, value }));
-    Object.assign(spec, { width, data: { values }, params, autosize: { type: "fit-x", contains: "padding" } });
+    const params = Object.entries({ ...parameters, isNarrow: width < 600 }).map(([key, value]) => ({
+      name: key,
+      value,
+    }));
+    Object.assign(spec, {
+      width,
+      data: { values },
+      params,
+      autosize: { type: "fit-x", contains: "padding" },
+    });
   }
   VIEWS[name].editSpec?.(spec, rows, width);
   const { view } = await vegaEmbed(container, spec, EMBEDDING);
@@ -37,8 +66,12 @@ async function plotChart(name, container, rows, parameters) {
 }
 
 export async function drawFigure(figure) {
-  const name = figure.id, view = VIEWS[name], container = figure.querySelector(".drawing");
-  const rows = view.getRows(), parameters = view.getParameters?.(rows), subtitle = describeView(view.controls);
+  const name = figure.id,
+    view = VIEWS[name],
+    container = figure.querySelector(".drawing");
+  const rows = view.getRows(),
+    parameters = view.getParameters?.(rows),
+    subtitle = describeView(view.controls);
   const signature = JSON.stringify([container.clientWidth, rows, parameters, subtitle]);
   if (signatures.get(name) === signature || container.clientWidth < 100) return;
   signatures.set(name, signature);
@@ -48,19 +81,41 @@ export async function drawFigure(figure) {
   vegaViews.delete(name);
   Object.assign(container, { role: null, ariaLabel: null });
   container.style.minHeight = `${container.clientHeight}px`; // so that the page does not jump meanwhile
-  if (!rows.length) container.replaceChildren(createElement("p", "note", "Nothing for these choices."));
+  if (!rows.length)
+    container.replaceChildren(createElement("p", "note", "Nothing for these choices."));
   else if (view.build) container.replaceChildren(...view.build(rows));
-  else if (charts[name].columns) container.replaceChildren(buildTable(rows, charts[name].columns.length ? charts[name].columns : listColumns(rows).filter((column) => column !== "bank")));
+  else if (charts[name].columns)
+    container.replaceChildren(
+      buildTable(
+        rows,
+        charts[name].columns.length
+          ? charts[name].columns
+          : listColumns(rows).filter((column) => column !== "bank"),
+      ),
+    );
   else await plotChart(name, container, rows, parameters);
   container.style.minHeight = "";
 }
 
 export function downloadRows(name) {
   // A leading quote keeps a spreadsheet from running a title as a formula.
-  const formatField = (value) => typeof value === "string" ? `"${value.replace(/^(?![-+][\d.]+\**$)(\s*[=+\-@]|[\t\r])/, "'$&").replaceAll('"', '""')}"` : (value ?? "");
-  const rows = VIEWS[name].getRows(), columns = listColumns(rows);
-  const lines = [columns, ...rows.map((row) => columns.map((column) => row[column]))].map((line) => line.map(formatField).join(","));
+  const formatField = (value) =>
+    typeof value === "string"
+      ? `"${value.replace(/^(?![-+][\d.]+\**$)(\s*[=+\-@]|[\t\r])/, "'$&").replaceAll('"', '""')}"`
+      : (value ?? "");
+  const rows = VIEWS[name].getRows(),
+    columns = listColumns(rows);
+  const lines = [columns, ...rows.map((row) => columns.map((column) => row[column]))].map((line) =>
+    line.map(formatField).join(","),
+  );
   const file = new Blob(["\ufeff", lines.join("\r\n")], { type: "text/csv" });
-  const stem = `${name} ${describeView(VIEWS[name].controls)}`.toLowerCase().match(/[\p{L}\d.]+/gu).join("-").slice(0, 150);
-  Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: `${stem}.csv` }).click();
+  const stem = `${name} ${describeView(VIEWS[name].controls)}`
+    .toLowerCase()
+    .match(/[\p{L}\d.]+/gu)
+    .join("-")
+    .slice(0, 150);
+  Object.assign(document.createElement("a"), {
+    href: URL.createObjectURL(file),
+    download: `${stem}.csv`,
+  }).click();
 }

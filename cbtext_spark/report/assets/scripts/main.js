@@ -5,7 +5,8 @@ import { downloadRows, drawFigure } from "figures";
 import { addListener, loadState } from "state";
 
 const figures = [...document.querySelectorAll("figure")];
-let pendingDrawing = Promise.resolve(), generation = 0;
+let pendingDrawing = Promise.resolve(),
+  generation = 0;
 
 function drawFigures() {
   const current = ++generation;
@@ -18,7 +19,10 @@ function drawFigures() {
   });
 }
 
-for (const figure of figures) figure.querySelector("figcaption button").onclick = () => downloadRows(figure.id);
+for (const figure of figures)
+  figure
+    .querySelector("figcaption button")
+    .addEventListener("click", () => downloadRows(figure.id));
 for (const listener of [renderControls, renderBriefing, drawFigures]) addListener(listener);
 bindControls();
 loadState();

@@ -1,7 +1,16 @@
 // One month's documents, as cards whose contributions add up to its value.
 import { state } from "state";
 import { buildSeries, getValue, resolveMonth, selectDocuments, sumValues } from "statistics";
-import { createElement, formatCount, formatDay, formatLabel, formatMonth, formatName, formatSigned, MEASURES } from "text";
+import {
+  createElement,
+  formatCount,
+  formatDay,
+  formatLabel,
+  formatMonth,
+  formatName,
+  formatSigned,
+  MEASURES,
+} from "text";
 
 const CARDS_PER_SIDE = 2;
 
@@ -10,16 +19,31 @@ export function listMonthDocuments() {
   const rows = selectDocuments().filter((row) => row.month === month && getValue(row) !== null);
   return rows
     .map((row) => {
-      const { date, title, speaker, kind, label, url } = row, quote = !state.theme && row.quotes[state.measure];
+      const { date, title, speaker, kind, label, url } = row,
+        quote = !state.theme && row.quotes[state.measure];
       const values = { value: getValue(row), contribution: getValue(row) / rows.length };
-      return { date, title, speaker, kind, label, ...values, url, quote: quote?.text ?? null, words: quote?.words ?? null };
+      return {
+        date,
+        title,
+        speaker,
+        kind,
+        label,
+        ...values,
+        url,
+        quote: quote?.text ?? null,
+        words: quote?.words ?? null,
+      };
     })
     .sort((a, b) => b.value - a.value);
 }
 
 function markWords(text, words) {
   const counted = new Set(words.split(" "));
-  return text.split(/([\p{L}\p{M}]+)/u).map((part) => (part && counted.has(part.toLowerCase()) ? createElement("mark", "", part) : part));
+  return text
+    .split(/([\p{L}\p{M}]+)/u)
+    .map((part) =>
+      part && counted.has(part.toLowerCase()) ? createElement("mark", "", part) : part,
+    );
 }
 
 function buildContribution(value) {
@@ -28,29 +52,68 @@ function buildContribution(value) {
 
 function buildCard(row) {
   const title = row.title ?? formatName(row.kind);
-  const link = /^https?:\/\//i.test(row.url) && Object.assign(createElement("a", "", title), { href: row.url, rel: "noreferrer", target: "_blank" });
-  const facts = [formatDay(row.date), row.speaker, formatLabel(row.label), `own value ${formatSigned(row.value)}`];
-  return createElement("article", "",
-    buildContribution(row.contribution), createElement("strong", "", link || title),
+  const link =
+    /^https?:\/\//i.test(row.url) &&
+    Object.assign(createElement("a", "", title), {
+      href: row.url,
+      rel: "noreferrer",
+      target: "_blank",
+    });
+  const facts = [
+    formatDay(row.date),
+    row.speaker,
+    formatLabel(row.label),
+    `own value ${formatSigned(row.value)}`,
+  ];
+  return createElement(
+    "article",
+    "",
+    buildContribution(row.contribution),
+    createElement("strong", "", link || title),
     createElement("p", "note", facts.filter(Boolean).join(" · ")),
-    ...(row.quote ? [createElement("blockquote", "", ...markWords(row.quote, row.words))] : []));
+    ...(row.quote ? [createElement("blockquote", "", ...markWords(row.quote, row.words))] : []),
+  );
 }
 
 export function buildMonthPanel(rows) {
   const { month, value, trend } = resolveMonth(buildSeries());
   const sides = {
     "Pulled it up": rows.filter((row) => row.value > 0).slice(0, CARDS_PER_SIDE),
-    "Pulled it down": rows.filter((row) => row.value < 0).sort((a, b) => a.value - b.value).slice(0, CARDS_PER_SIDE),
+    "Pulled it down": rows
+      .filter((row) => row.value < 0)
+      .sort((a, b) => a.value - b.value)
+      .slice(0, CARDS_PER_SIDE),
   };
   const rest = rows.filter((row) => !Object.values(sides).flat().includes(row));
   const total = selectDocuments().filter((row) => row.month === month).length;
-  const facts = [formatCount(rows.length, "document"), total > rows.length && `${total - rows.length} more without a value`, trend !== null && `trend ${formatSigned(trend, 3)}`];
-  const remainder = createElement("article", "", buildContribution(sumValues(rest.map((row) => row.contribution))), `The other ${formatCount(rest.length, "document")}`);
+  const facts = [
+    formatCount(rows.length, "document"),
+    total > rows.length && `${total - rows.length} more without a value`,
+    trend !== null && `trend ${formatSigned(trend, 3)}`,
+  ];
+  const remainder = createElement(
+    "article",
+    "",
+    buildContribution(sumValues(rest.map((row) => row.contribution))),
+    `The other ${formatCount(rest.length, "document")}`,
+  );
   return [
-    createElement("p", "level", `${MEASURES[state.measure].title} in ${formatMonth(month)} `, createElement("span", "", formatSigned(value, 3))),
+    createElement(
+      "p",
+      "level",
+      `${MEASURES[state.measure].title} in ${formatMonth(month)} `,
+      createElement("span", "", formatSigned(value, 3)),
+    ),
     createElement("p", "note", facts.filter(Boolean).join(" · ")),
-    createElement("div", "pair", ...Object.entries(sides).filter(([, side]) => side.length).map(([heading, side]) =>
-      createElement("div", "", createElement("h4", "", heading), ...side.map(buildCard)))),
+    createElement(
+      "div",
+      "pair",
+      ...Object.entries(sides)
+        .filter(([, side]) => side.length)
+        .map(([heading, side]) =>
+          createElement("div", "", createElement("h4", "", heading), ...side.map(buildCard)),
+        ),
+    ),
     ...(rest.length ? [remainder] : []),
   ];
 }

@@ -8,7 +8,8 @@ const hideTooltip = () => (tooltip.hidden = true);
 
 /** Return the point whose centre is nearest to the pointer; the topmost mark may be its neighbour. */
 function findNearestPoint(view, event) {
-  let nearest = null, leastDistance = MAX_DISTANCE;
+  let nearest = null,
+    leastDistance = MAX_DISTANCE;
   for (const element of view.container().querySelectorAll(".points_marks > path")) {
     const { x, y, width, height } = element.getBoundingClientRect();
     const distance = Math.hypot(x + width / 2 - event.clientX, y + height / 2 - event.clientY);
@@ -19,7 +20,11 @@ function findNearestPoint(view, event) {
 
 function showTooltip(item, event) {
   if (!item?.tooltip) return hideTooltip();
-  tooltip.replaceChildren(...Object.entries(item.tooltip).map(([name, value]) => createElement("div", "", createElement("span", "", `${name} `), value)));
+  tooltip.replaceChildren(
+    ...Object.entries(item.tooltip).map(([name, value]) =>
+      createElement("div", "", createElement("span", "", `${name} `), value),
+    ),
+  );
   tooltip.hidden = false;
   const { clientWidth, clientHeight } = document.documentElement;
   tooltip.style.left = `${Math.max(Math.min(event.clientX + 12, clientWidth - tooltip.offsetWidth - 4), 0)}px`;
@@ -31,7 +36,9 @@ export function bindPointer(view, select) {
   view.addEventListener("pointermove", (event, item) => showTooltip(findItem(event, item), event));
   view.container().onpointerleave = (event) => event.pointerType === "mouse" && hideTooltip();
   view.addEventListener("click", (event, target) => {
-    const range = view.container().querySelector(".zoom_brush") && view.signal("zoom").date?.map((time) => new Date(time).toISOString().slice(0, 7));
+    const range =
+      view.container().querySelector(".zoom_brush") &&
+      view.signal("zoom").date?.map((time) => new Date(time).toISOString().slice(0, 7));
     const item = findItem(event, target);
     showTooltip(item, event);
     if (range && range[0] < range[1]) updateState({ from: range[0], to: range[1] });

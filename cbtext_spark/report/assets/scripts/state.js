@@ -2,11 +2,32 @@
 import { documentsByBank, listDistinct, metadata, selectRows } from "data";
 
 export const MAX_COMPARED = 5;
-export const BANK_COLORS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#666666"];
+export const BANK_COLORS = [
+  "#0072B2",
+  "#D55E00",
+  "#009E73",
+  "#CC79A7",
+  "#E69F00",
+  "#56B4E9",
+  "#332288",
+  "#666666",
+];
 const MONTH = /^\d{4}-(0[1-9]|1[0-2])$/;
 const DEFAULTS = {
-  bank: metadata.bank, compared: [], colors: [], measure: metadata.measures[0], theme: "", label: "", kind: "",
-  from: "", to: "", month: "", levels: "", scope: "", topic: "0", relevance: "0.6",
+  bank: metadata.bank,
+  compared: [],
+  colors: [],
+  measure: metadata.measures[0],
+  theme: "",
+  label: "",
+  kind: "",
+  from: "",
+  to: "",
+  month: "",
+  levels: "",
+  scope: "",
+  topic: "0",
+  relevance: "0.6",
 };
 const listeners = [];
 export const state = {};
@@ -25,18 +46,35 @@ function normalizeState() {
   requireOneOf("measure", metadata.measures);
   requireOneOf("kind", listKinds());
   requireOneOf("label", metadata.labels);
-  requireOneOf("theme", state.measure === "score" ? [] : metadata.themes, state.measure === "attention" ? metadata.themes[0] : "");
-  requireOneOf("scope", metadata.scopes, metadata.scopes.includes(state.bank) ? state.bank : metadata.scopes[0]);
-  requireOneOf("topic", selectRows("map", { scope: state.scope }).map((row) => String(row.topic)));
+  requireOneOf(
+    "theme",
+    state.measure === "score" ? [] : metadata.themes,
+    state.measure === "attention" ? metadata.themes[0] : "",
+  );
+  requireOneOf(
+    "scope",
+    metadata.scopes,
+    metadata.scopes.includes(state.bank) ? state.bank : metadata.scopes[0],
+  );
+  requireOneOf(
+    "topic",
+    selectRows("map", { scope: state.scope }).map((row) => String(row.topic)),
+  );
   if (!(state.relevance >= 0 && state.relevance <= 1)) state.relevance = DEFAULTS.relevance;
   for (const name of ["from", "to", "month"]) if (!MONTH.test(state[name])) state[name] = "";
   if (state.to && state.from > state.to) [state.from, state.to] = [state.to, state.from];
-  state.compared = [...new Set(state.compared)].filter((bank) => bank !== state.bank && documentsByBank.has(bank)).slice(-MAX_COMPARED);
+  state.compared = [...new Set(state.compared)]
+    .filter((bank) => bank !== state.bank && documentsByBank.has(bank))
+    .slice(-MAX_COMPARED);
   // A bank keeps its color until a ninth bank needs one.
   state.colors = state.colors.slice(0, BANK_COLORS.length);
   for (const bank of listShownBanks().filter((shown) => !state.colors.includes(shown))) {
     const isFull = state.colors.length === BANK_COLORS.length;
-    state.colors[isFull ? state.colors.findIndex((other) => !listShownBanks().includes(other)) : state.colors.length] = bank;
+    state.colors[
+      isFull
+        ? state.colors.findIndex((other) => !listShownBanks().includes(other))
+        : state.colors.length
+    ] = bank;
   }
 }
 
@@ -45,7 +83,9 @@ export function updateState(changes) {
   Object.assign(state, isNewBank ? { month: "", scope: "" } : {}, changes);
   normalizeState();
   const pairs = Object.entries(state).filter(([name, value]) => value !== DEFAULTS[name]);
-  const parameters = new URLSearchParams(pairs.flatMap(([name, value]) => [value].flat().map((item) => [name, item])));
+  const parameters = new URLSearchParams(
+    pairs.flatMap(([name, value]) => [value].flat().map((item) => [name, item])),
+  );
   history.replaceState(null, "", `#${parameters}`);
   for (const listener of listeners) listener();
 }
@@ -53,7 +93,9 @@ export function updateState(changes) {
 export function loadState() {
   const parameters = new URLSearchParams(location.hash.slice(1));
   for (const [name, fallback] of Object.entries(DEFAULTS)) {
-    state[name] = Array.isArray(fallback) ? parameters.getAll(name) : (parameters.get(name) ?? fallback);
+    state[name] = Array.isArray(fallback)
+      ? parameters.getAll(name)
+      : (parameters.get(name) ?? fallback);
   }
   updateState({});
 }

@@ -5,7 +5,10 @@ import { state } from "state";
 export const MEASURES = {
   stance: { title: "Stance", scale: "from −1, dovish, to +1, hawkish" },
   tone: { title: "Tone", scale: "from −1, all negative words, to +1, all positive" },
-  score: { title: `Score by ${metadata.lexicon}`, scale: "by the lexicon or classifier that drives the index" },
+  score: {
+    title: `Score by ${metadata.lexicon}`,
+    scale: "by the lexicon or classifier that drives the index",
+  },
   attention: { title: "Attention", scale: "the share of sentences on the theme" },
   forward_looking: { title: "Forward-looking", scale: "the share of sentences about the future" },
   uncertainty: { title: "Uncertainty", scale: "the share of sentences that express doubt" },
@@ -19,11 +22,22 @@ export function createElement(tag, className, ...children) {
 }
 
 export const formatName = (name) => (name[0].toUpperCase() + name.slice(1)).replaceAll("_", " ");
-export const formatLabel = (label) => new Map(Object.entries(metadata.labelTitles)).get(label) ?? label;
-export const formatCount = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-export const formatSigned = (value, digits = 2) => value.toLocaleString("en", { signDisplay: "exceptZero", minimumFractionDigits: digits, maximumFractionDigits: digits }).replace("-", "−");
-export const formatMonth = (month) => new Date(month).toLocaleDateString("en", { month: "long", year: "numeric", timeZone: "UTC" });
-export const formatDay = (date) => new Date(date).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
+export const formatLabel = (label) =>
+  new Map(Object.entries(metadata.labelTitles)).get(label) ?? label;
+export const formatCount = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const formatSigned = (value, digits = 2) =>
+  value
+    .toLocaleString("en", {
+      signDisplay: "exceptZero",
+      minimumFractionDigits: digits,
+      maximumFractionDigits: digits,
+    })
+    .replace("-", "−");
+export const formatMonth = (month) =>
+  new Date(month).toLocaleDateString("en", { month: "long", year: "numeric", timeZone: "UTC" });
+export const formatDay = (date) =>
+  new Date(date).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
 
 /** Return the values of the named controls, as a chart's subtitle and its file's name. */
 export function describeView(controls) {
@@ -38,5 +52,8 @@ export function describeView(controls) {
     topic: `topic ${state.topic}`,
     relevance: `relevance ${state.relevance}`,
   };
-  return controls.map((control) => parts[control]).filter(Boolean).join(" · ");
+  return controls
+    .map((control) => parts[control])
+    .filter(Boolean)
+    .join(" · ");
 }

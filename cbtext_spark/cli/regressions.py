@@ -1,0 +1,36 @@
+"""The output of `regress` and `event-study`."""
+
+from cbtext_spark.cli import display
+from cbtext_spark.cli.registry import Call, Json, register_command
+
+
+@register_command("Regressions")
+def regress(call: Call, as_json: Json = False) -> None:
+    """Test whether a measure predicts the next rate decision, by ordered probit."""
+    result = call.run()
+    if as_json:
+        display.print_json(result)
+        return
+    for bank, (header, *lines), notes in result["panels"]:
+        row_count = result["months_without_index"][bank]
+        display.print_message(f"{bank} ({row_count} rows left out for lacking a text term)", "bold")
+        display.print_rows([dict(zip(header, line, strict=True)) for line in lines])
+        for note in [*notes, ""]:
+            display.print_message(note)
+    display.print_message(result["note"])
+    for missing in ("documents", "rates"):
+        if left_out := result[f"banks_without_{missing}"]:
+            names = ", ".join(left_out[:5]) + ", ..." * (len(left_out) > 5)
+            display.print_message(f"Left out with no {missing}: {len(left_out)} ({names})")
+    hint = "This is one topic model and one sample. --robustness shows whether it holds in others."
+    for finding in result.get("findings", [hint] * (not call.arguments["measure"])):
+        display.print_message(finding, "bold")
+    display.print_message(f"Wrote the table `regression`, {', '.join(result['files'])}")
+
+
+@register_command("Regressions", argument="file")
+def event_study(call: Call, as_json: Json = False) -> None:
+    """Regress a market's move on the change in a measure between a bank's documents."""
+    rows = call.run()
+    if not display.report_output(rows, call.arguments["out"], as_json):
+        display.print_frame(rows, len(rows))

@@ -1,0 +1,1 @@
+"""Reading of files and DataFrames as raw records."""

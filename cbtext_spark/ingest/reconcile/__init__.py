@@ -1,0 +1,1 @@
+"""Comparison of new and stored documents, which gives a change of the corpus."""
