@@ -1,4 +1,4 @@
-"""Each command beside release 0.1.0, which is installed from git, through each interface."""
+"""Each command beside the last release, which is installed from git, through each interface."""
 
 import shutil
 import subprocess
@@ -13,10 +13,10 @@ import pandas as pd
 from benchmarks.setup import CORPUS, DATA, FED, ROOT, WORK_DIRECTORY, profile_command, read_table
 from cbtext_spark.spark import class_archive, jars
 
-RELEASE = "b764d76"
+RELEASE = "3e31fc6"
 DIRECTORY = WORK_DIRECTORY / "release"
 QUERY = "climate risk and bank capital"
-# Each task's arguments, and its call on a `Project` where release 0.1.0 has one.
+# Each task's arguments, and its call on a `Project` if that is timed too.
 TASKS = {
     "demo": (
         ["run", "../demo/speeches.csv", "--config", "../demo.toml"],
@@ -33,14 +33,12 @@ TASKS = {
     "explain": (["explain", "--bank", "ECB", "--month", "2015-01"], "explain('ECB', '2015-01')"),
     "similar": (["similar", "--text", QUERY], None),
     "report": (["report"], "report('report.html')"),
+    "search": (["search", "transitory"], None),
+    "series": (["series", "--measure", "stance"], None),
+    "diff": (["diff", "--bank", "BoC"], None),
+    "score": (["score", "../speech.txt"], None),
 }
-NEW_TASKS = {
-    "search": ["search", "transitory"],
-    "series": ["series", "--measure", "stance"],
-    "diff": ["diff", "--bank", "BoC"],
-    "score": ["score", "../speech.txt"],
-}
-_READING_TASKS = ["show", "export", "explain", "similar", "report"]
+_READING_TASKS = "show export explain similar report search series diff score".split()
 # The first run of each data set makes the warehouse that its other tasks use.
 PLAN = {
     ("corpus", "cli"): ["run, fanout", "update", *_READING_TASKS, "demo", "run, mllib"],
@@ -115,9 +113,6 @@ def compare_tasks(old: Installation, new: Installation) -> Iterator[dict[str, An
             before, after = (i.time_task(data, interface, task, *TASKS[task]) for i in (old, new))
             row = {"data": data, "interface": interface, "task": task, "seconds": after}
             yield row | {"release_seconds": before, "ratio": before / after}
-        for task, arguments in NEW_TASKS.items() if interface == "cli" else ():
-            seconds = new.time_task(data, interface, task, arguments)
-            yield {"data": data, "interface": interface, "task": task, "seconds": seconds}
 
 
 def run_benchmark() -> dict[str, Any]:
