@@ -10,6 +10,7 @@ from benchmarks.metadata import parse_texts
 
 FRAGMENTS = (
     *("\nReferences\n", "Return to text", "\n1. ", "See ", "(2020), ", "   ", "\n", "A", "a", "9"),
+    *("?\n", "\nQuestion: ", "\nCHAIR A. ", "interview with ", "BIS Review 1/2000 ", "Thank you. "),
     *(
         "Speech by Mr ",
         "Bank of ",

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from cbtext_spark.config.loading import load_settings
 from cbtext_spark.dtm.stage import DTM_STAGE
 from cbtext_spark.dtm.tables import DTM
 from cbtext_spark.ingest.read.options import ReadOptions
@@ -112,7 +113,22 @@ def _record_sources(context: RunContext) -> None:
         context.warehouse.overwrite_table(SOURCES, rows, context.get_record(INGEST_STAGE).result_id)
 
 
+def _migrate_tables_from_v2(context: RunContext) -> None:
+    """Add the new columns, and keep whole texts in a warehouse of the `paper` preset.
+
+    The stages whose version changed write the rest of what format 3 adds.
+    """
+    warehouse = context.warehouse
+    for table in filter(warehouse.has_table, [DOCUMENTS]):
+        warehouse.append_rows(table, pd.DataFrame(), None)  # publication adds the columns
+    settings = context.settings
+    paper = load_settings("paper")
+    if (settings.tokens.form, settings.dtm.pruning) == (paper.tokens.form, paper.dtm.pruning):
+        context.settings = settings.model_copy(update={"transcripts": paper.transcripts})
+        context.manifest.settings["transcripts"] = paper.transcripts.model_dump()
+
+
 _TABLE_MIGRATIONS: dict[int, Callable[[RunContext], None]] = {
     1: _migrate_tables_from_v1,
-    2: lambda context: None,  # the stages whose version changed write what format 3 adds
+    2: _migrate_tables_from_v2,
 }

@@ -56,7 +56,7 @@ def find_spacy_pipeline():
 
 
 def extract_warehouse(directory, format_version):
-    """Extract the warehouse that the release of `format_version` wrote, and return its path."""
+    """Extract the fixture that the release of `format_version` wrote, and return its path."""
     with tarfile.open(ROOT / f"tests/fixtures/warehouse-format-{format_version}.tar.xz") as archive:
         archive.extractall(directory)
     return directory / "warehouse"

@@ -37,6 +37,7 @@ SHARED_PARAMETERS = {
     "where": "A SQL condition on the documents' columns, such as `voter = 'yes'`.",
     "theme": "Measure only the sentences of this theme, or of each of several.",
     "forward_looking": "Measure only forward-looking sentences.",
+    "section": "Measure only `prepared`, `answer` or `question`; by default the first two.",
     "stale": "Read the table even if its stage is not fresh.",
     "limit": "The number of rows.",
     "out": "Also write every row to this .csv, .parquet, .xlsx or .dta file.",

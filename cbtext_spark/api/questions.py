@@ -30,6 +30,7 @@ class QuestionMethods(ProjectBase):
         frequency: str = "month",
         adjust: bool = False,
         forward_looking: bool = False,
+        section: Names = None,
         min_documents: int = 1,
         out: str | Path | None = None,
         **selection: Unpack[Selection],
@@ -39,36 +40,52 @@ class QuestionMethods(ProjectBase):
         Args:
             measure: `tone`, `stance`, `attention`, `forward_looking`, `uncertainty`, or the name
                 of a lexicon or classifier.
-            by: Columns to group by: `bank`, `speaker`, `kind`, `label` or the input's own.
+            by: Columns to group by: `bank`, `speaker`, `kind`, `section`, `label` or the input's own.
             frequency: `document`, `day`, `month`, `quarter`, `year` or `all`.
             adjust: Take out month and kind effects.
             min_documents: Leave out rows with fewer documents.
         """
         from cbtext_spark.query.export import write_result
         from cbtext_spark.query.measures import resolve_measures
+        from cbtext_spark.query.parts import parse_sections
         from cbtext_spark.query.series import compute_series
 
         query = build_query(selection)
         with self._request.open_reader([out]) as context:
-            measures = resolve_measures(context, [measure], split_names(theme), forward_looking)
+            measures = resolve_measures(
+                context,
+                [measure],
+                split_names(theme),
+                is_forward_only=forward_looking,
+                sections=parse_sections(split_names(section)),
+            )
             rows = compute_series(context, query, measures, split_names(by), frequency, adjust)
             rows = rows[rows["documents"] >= min_documents].reset_index(drop=True)
             return write_result(context, rows, out)
 
     @expand_selection
     def search(
-        self, query: str, *, out: str | Path | None = None, **selection: Unpack[Selection]
+        self,
+        query: str,
+        *,
+        section: Names = None,
+        out: str | Path | None = None,
+        **selection: Unpack[Selection],
     ) -> pd.DataFrame:
         """Return the sentences that match, each also `marked` with ** around the match.
 
         Args:
             query: Words, phrases or prefixes such as `transit*`, joined by AND, OR and NOT.
+            section: Search only `prepared`, `question` or `answer`; by default all three.
         """
         from cbtext_spark.query.export import write_result
+        from cbtext_spark.query.parts import parse_sections
         from cbtext_spark.query.search import search_sentences
+        from cbtext_spark.text.turns import SECTIONS
 
+        sections = parse_sections(split_names(section), SECTIONS)
         with self._request.open_reader([out]) as context:
-            rows = search_sentences(context, build_query(selection), query)
+            rows = search_sentences(context, build_query(selection), query, sections)
             return write_result(context, rows, out)
 
     @expand_selection
@@ -120,7 +137,13 @@ class QuestionMethods(ProjectBase):
             return write_result(context, rows, out)
 
     def explain(
-        self, bank: str, month: str, *, measure: str | None = None, theme: str | None = None
+        self,
+        bank: str,
+        month: str,
+        *,
+        measure: str | None = None,
+        theme: str | None = None,
+        section: Names = None,
     ) -> Result:
         """Return the labels, documents, words and sentences that sum to a month's value.
 
@@ -130,9 +153,11 @@ class QuestionMethods(ProjectBase):
             measure: As for `series`; by default CBSIw.
         """
         from cbtext_spark.query.explain import explain_month
+        from cbtext_spark.query.parts import parse_sections
 
+        sections = parse_sections(split_names(section))
         with self._request.open_reader() as context:
-            return explain_month(context, bank, month, measure, theme)
+            return explain_month(context, bank, month, measure, theme, sections)
 
     def report(self, out: str | Path = "report.html", bank: str | None = None) -> Path:
         """Write the offline report and its figures, and return the page's path.

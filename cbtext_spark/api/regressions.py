@@ -31,6 +31,7 @@ class RegressionMethods(ProjectBase):
         forward_looking: bool = False,
         controls: Paths | None = None,
         meetings: Paths | None = None,
+        columns: Names = None,
         lags: int = 0,
         horizon: int = 1,
         newey_west: int | None = None,
@@ -49,6 +50,7 @@ class RegressionMethods(ProjectBase):
             measure: Measures as for `series`, in place of MON_POL and CBSIw.
             controls: Tables of further regressors by date, each as FILE or BANK=FILE.
             meetings: Use a row for each meeting: `statements`, or a FILE or BANK=FILE of dates.
+            columns: Name a column of these files, as ROLE=NAME: `date`, `bank`, `series`, `value`.
             lags: Also use the text terms of this many earlier months or meetings.
             horizon: Explain the rate's direction over this many months or meetings.
             newey_west: The lags of Newey-West errors; by default `horizon`, if that is above 1.
@@ -67,7 +69,8 @@ class RegressionMethods(ProjectBase):
 
         query = build_query(selection | {"since": None, "until": None})  # they bound the sample
         with self._request.open_writer("regress") as context:
-            design = command.read_design(context, *map(to_list, (rates, macro, controls, meetings)))
+            arguments = [*map(to_list, (rates, macro, controls, meetings)), split_names(columns)]
+            design = command.read_design(context, *arguments)
             design = command.set_dynamics(design, lags, horizon, newey_west)
             design = command.set_window(design, selection.get("since"), selection.get("until"))
             design = command.exclude_periods(context, design, to_list(exclude), exclude_lower_bound)
@@ -90,6 +93,7 @@ class RegressionMethods(ProjectBase):
         forward_looking: bool = False,
         rows: str | None = None,
         difference: bool = False,
+        columns: Names = None,
         out: str | Path | None = None,
         **selection: Unpack[Selection],
     ) -> pd.DataFrame:
@@ -101,15 +105,17 @@ class RegressionMethods(ProjectBase):
             measure: Measures as for `series`.
             rows: A SQL condition that keeps one row of `file` for each day.
             difference: Take the change of `column` from the row before.
+            columns: Name the column of dates, as date=NAME.
         """
         from cbtext_spark.query.export import write_result
         from cbtext_spark.query.regressors import read_regressors, study_events
+        from cbtext_spark.regression.command import build_file_options
         from cbtext_spark.regression.events import read_market_moves
 
         query = build_query(selection)
         with self._request.open_reader([out]) as context:
-            date_order = context.settings.input.date_order
-            moves = read_market_moves(Path(file), column, rows, difference, date_order)
+            options = build_file_options(context, split_names(columns))
+            moves = read_market_moves(Path(file), column, rows, difference, options)
             documents, terms = read_regressors(
                 context, query, split_names(measure), split_names(theme), forward_looking
             )

@@ -35,7 +35,9 @@ def search(call: Call, query: Words, limit: Limit = 20, as_json: Json = False) -
     """Find the sentences that have a word or phrase."""
     rows = call.run(query=" ".join(query))
     if not display.report_output(rows, call.arguments["out"], as_json):
-        shown = rows.tail(limit)[["date", "bank", "speaker", "marked"]]
+        shown = rows.tail(limit)[["date", "bank", "speaker", "section", "marked"]]
+        if (shown["section"] == "prepared").all():
+            shown = shown.drop(columns="section")
         display.print_frame(shown.rename(columns={"marked": "sentence"}), len(rows), 2000)
 
 

@@ -69,6 +69,12 @@ class InputSettings(Section):
     )
 
 
+class TranscriptSettings(Section):
+    split_turns: bool = _declare_setting(
+        True, "Split transcripts by speaker, and count no question in any measure or topic."
+    )
+
+
 class TokenSettings(Section):
     form: Literal["lemma", "stem", "snowball", "lancaster"] = _declare_setting(
         "lemma", "Dictionary lemmas; Porter's stems (`stem`); or `snowball` or `lancaster` stems."
@@ -221,6 +227,7 @@ class IndexSettings(Section):
 
 class Settings(Section):
     input: InputSettings = InputSettings()
+    transcripts: TranscriptSettings = TranscriptSettings()
     tokens: TokenSettings = TokenSettings()
     dtm: DtmSettings = DtmSettings()
     topics: TopicSettings = TopicSettings()

@@ -152,7 +152,8 @@ class InputBatch:
         """Read and parse the inputs, and yield them with their duplicates and stored versions."""
         warehouse = context.warehouse
         banks = load_bank_registry(context.settings)
-        parser = RecordParser(self.options, banks, document_filter=self.document_filter)
+        splits_turns = context.settings.transcripts.split_turns
+        parser = RecordParser(self.options, banks, {}, self.document_filter, splits_turns)
         # A dry run holds no lock, and a writer deletes what it does not know in its own directory.
         staging_directory = PENDING_DIRECTORY if context.transaction else "_dry_run"
         context.progress.start_step("reading files", 0.1)
@@ -161,7 +162,7 @@ class InputBatch:
             cache_rdd(parse_records(raw, parser)) as parsed,
         ):
             context.progress.start_step("cleaning", 0.6)
-            names = [n for n in PARSED_SCHEMA.names if n not in ("text", "clean_text", "sketch")]
+            names = [n for n in PARSED_SCHEMA.names if n not in (*corpus.LARGE_COLUMNS, "sketch")]
             parts = parsed.map(lambda batch: hash_user_columns(batch.select(names))).collect()
             schema = pa.schema(map(PARSED_SCHEMA.field, names))
             parts = [part.cast(schema) for part in parts]

@@ -30,12 +30,14 @@ class ChangeResult:
 Change = Callable[[RunContext], ChangeResult]
 
 
-def _apply_aliases(context: RunContext) -> ChangeResult:
+def _apply_settings(context: RunContext) -> ChangeResult:
+    """Apply the bank aliases and the rules for speaker turns to the stored documents."""
     previous = context.find_summary(INGEST_STAGE)
     registry = aliases.load_bank_registry(context.settings)
     previous_names = previous.bank_names if previous else {}
     banks = aliases.rename_stored_banks(context.warehouse, registry, previous_names)
     banks |= merged_documents.restore_unmerged_documents(context, registry)
+    corpus.refresh_turns(context)
     if not banks:
         return ChangeResult()
     context.set_corpus(corpus.scan_documents(context.warehouse))
@@ -51,13 +53,13 @@ class IngestStage(Stage[IngestSummary]):
 
     name = "ingest"
     command = "index"
-    version = 2
+    version = 3
     word_lists = ("banks.txt",)
     summary_type = IngestSummary
     aggregate_tables = (DOCUMENTS, REJECTIONS)
     is_source = True
 
-    def __init__(self, change: Change = _apply_aliases) -> None:
+    def __init__(self, change: Change = _apply_settings) -> None:
         self._change = change
 
     def fingerprint_settings(self, context: RunContext) -> object:
@@ -89,6 +91,7 @@ class IngestStage(Stage[IngestSummary]):
             "columns": result.columns,
             "dropped": result.dropped,
             "user_columns": user_columns,
+            "splits_turns": context.settings.transcripts.split_turns,
             "warning": result.warning,
         }
         summary = summarize_documents(documents, warehouse.read_pandas(REJECTIONS))
@@ -99,11 +102,13 @@ INGEST_STAGE = IngestStage()
 
 
 def follow_documents_table(context: RunContext) -> None:
-    """Make the corpus snapshot match `documents` and the aliases, if the table exists."""
+    """Make the corpus snapshot match `documents` and the settings, if the table exists."""
     warehouse = context.warehouse
+    summary = context.find_summary(INGEST_STAGE)
+    has_same_turns = not summary or summary.splits_turns == context.settings.transcripts.split_turns
     if not warehouse.has_table(DOCUMENTS):
         context.manifest.input_key = context.manifest.corpus_id = ""
-    elif warehouse.has_snapshot(context.manifest.corpus_id):
+    elif warehouse.has_snapshot(context.manifest.corpus_id) and has_same_turns:
         refresh_stage(context, INGEST_STAGE)
     else:
         run_stage(context, INGEST_STAGE)

@@ -27,6 +27,7 @@ class IngestSummary(BaseModel):
     dropped: dict[str, int] = {}  # stored documents that the last change removed, by cause
     bank_names: dict[str, str] = {}  # the bank that each `source_bank` was resolved to
     user_columns: dict[str, ColumnType] | None = None  # each one's type; None before format 3
+    splits_turns: bool = False  # the setting that `documents.turns` reflects
     warning: str | None = Field(default=None, exclude_if=lambda value: value is None)
 
 

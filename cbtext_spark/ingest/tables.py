@@ -26,6 +26,7 @@ DOCUMENTS = define_table(
     ("clean_text", "string", "The text that later stages read, and that offsets refer to."),
     _SOURCE_BANK,
     ("user_columns", "string", "JSON: the input's other columns. Reading commands expand it."),
+    ("turns", "string", "JSON: a transcript's turns, with start, end, speaker and section."),
 )
 MERGED_DOCUMENTS = define_table(
     "merged_documents",

@@ -8,7 +8,7 @@ import pandas as pd
 from pyspark.sql import DataFrame
 
 from cbtext_spark.errors import UserError
-from cbtext_spark.ingest.parse.cleaning import clean_text
+from cbtext_spark.ingest.parse.cleaning import clean_text, prepare_heading
 from cbtext_spark.ingest.parse.document import find_text_defect
 from cbtext_spark.ingest.parse.metadata import normalize_kind
 from cbtext_spark.ingest.read.dataframes import write_local_frame
@@ -21,6 +21,8 @@ from cbtext_spark.io.archives import InputFile, get_suffix
 from cbtext_spark.io.converters import convert_document
 from cbtext_spark.io.filesystem import to_absolute_uri
 from cbtext_spark.spark.hadoop import open_filesystem
+from cbtext_spark.text.headings import OPENING_CHARACTERS, parse_heading
+from cbtext_spark.text.speakers import strip_offices
 from cbtext_spark.warehouse.warehouse import Warehouse
 
 _BATCH_ROWS = 5000
@@ -30,7 +32,7 @@ _BATCH_CHARACTERS = 8 * limits.MB
 def read_texts(
     warehouse: Warehouse, inputs: Sequence[Input], options: ReadOptions
 ) -> Iterator[pd.DataFrame]:
-    """Yield batches of `source`, `row`, `source_id`, `bank`, `kind`, `clean_text` and `reason`."""
+    """Yield batches of `source`, `row`, `source_id`, the metadata, `clean_text` and `reason`."""
     batch = []
     size = 0
     for record in _read_records(warehouse, inputs, options):
@@ -95,12 +97,16 @@ def _parse_record(record: Record, options: ReadOptions) -> Record:
             raise limits.build_size_error(f"it has over {limits.MAX_TEXT_CHARACTERS:,} characters")
     except limits.UnreadableError as error:
         raise UserError(f"{record['source']}, record {record['row']}: {error}.") from None
+    is_file = record["content"] is not None
+    heading = parse_heading(prepare_heading(text[:OPENING_CHARACTERS]) if is_file else "")
     return {
         "source": record["source"],
         "row": record["row"],
         "source_id": record["id"],
         "bank": record["bank"] or options.bank or "",
-        "kind": normalize_kind(record["kind"] or ""),
+        "kind": normalize_kind(record["kind"] or "") or heading.find_kind() or "",
+        "speaker": strip_offices(record["speaker"] or heading.find_speaker() or ""),
+        "title": record["title"] or "",
     } | prepare_text(text)
 
 

@@ -1,8 +1,8 @@
 """Readers for small user-supplied tables: word lists, labels and rates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +10,12 @@ import pandas as pd
 
 from cbtext_spark.errors import UserError
 from cbtext_spark.io.archives import ARCHIVE_SUFFIXES, InputFile, extract_archive, get_suffix
-from cbtext_spark.io.columns import Synonyms, build_missing_column_error, match_columns
+from cbtext_spark.io.columns import (
+    Synonyms,
+    build_missing_column_error,
+    match_columns,
+    normalize_name,
+)
 from cbtext_spark.io.limits import UnreadableError, to_unreadable_error
 from cbtext_spark.io.table_readers import READERS, CountKnownColumns, Row, read_rows
 
@@ -26,18 +31,44 @@ def wrap_read_errors(path: Path) -> Iterator[None]:
         raise UserError(f"{path}: {to_unreadable_error(error)}.") from None
 
 
-def read_all_rows(path: Path, count_known_columns: CountKnownColumns) -> list[Row]:
-    """Return the rows of the table at `path`, or of every table in an archive."""
+def parse_column_roles(assignments: Sequence[str]) -> dict[str, str]:
+    """Return the role of each column that `assignments`, each ROLE=NAME, name."""
+    pairs = [assignment.partition("=")[::2] for assignment in assignments]
+    if not all(role.strip() and name.strip() for role, name in pairs):
+        raise UserError("Write --columns as ROLE=NAME, such as date=decision_day.")
+    return {normalize_name(name): role.strip() for role, name in pairs}
+
+
+def _apply_roles(header: Sequence[str], roles: Mapping[str, str]) -> tuple[str, ...]:
+    """Return `header` with its columns in `roles` renamed, and none else named like those."""
+    used = {normalize_name(roles[n]) for n in map(normalize_name, header) if n in roles}
+    return tuple(
+        roles.get(key, f"other {name}" if key in used else name)
+        for name, key in zip(header, map(normalize_name, header), strict=True)
+    )
+
+
+def read_all_rows(
+    path: Path, count_known_columns: CountKnownColumns, roles: Mapping[str, str] = {}
+) -> list[Row]:
+    """Return the rows of the table at `path`, or of every table in an archive.
+
+    `roles` is from `parse_column_roles`.
+    """
+    rename_columns = cache(partial(_apply_roles, roles=roles))
     file = InputFile(str(path), path, get_suffix(path.name))
     with TemporaryDirectory(prefix="cbtext-") as directory:
         is_archive = file.suffix in ARCHIVE_SUFFIXES
         members = extract_archive(file, Path(directory)) if is_archive else []
         files = [member for member in members if member.suffix in READERS] if is_archive else [file]
         rows = [
-            row
+            row._replace(header=rename_columns(row.header))
             for _, table, suffix in files
             for row in read_rows(
-                table, suffix if suffix in READERS else ".csv", count_known_columns, None
+                table,
+                suffix if suffix in READERS else ".csv",
+                lambda names: count_known_columns(rename_columns(tuple(names))),
+                None,
             )
         ]
     for number, row in enumerate(rows, 1):

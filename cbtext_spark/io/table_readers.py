@@ -15,6 +15,12 @@ import pandas as pd
 from cbtext_spark.io import limits
 from cbtext_spark.io.columns import DOCUMENT_COLUMNS, match_columns
 from cbtext_spark.io.decoding import open_text
+from cbtext_spark.io.headers import (
+    MAX_HEADER_LEVELS,
+    has_unnamed_dates,
+    is_date,
+    join_header_levels,
+)
 
 # Returns the number of recognized columns in a candidate header.
 CountKnownColumns = Callable[[Sequence[str]], int]
@@ -71,6 +77,8 @@ def read_rows(
 
 def _score_header(row: Sequence[Any], count_known_columns: CountKnownColumns) -> tuple[int, int]:
     names = [format_cell(cell) or "" for cell in row]
+    if names and is_date(names[0]):
+        return 0, 0
     known_count = count_known_columns([name[:200] for name in names])
     return known_count, sum(0 < len(name) < 60 for name in names) if known_count < 2 else 0
 
@@ -85,8 +93,11 @@ def _iterate_data_rows(
     header_index = max(
         range(len(first_rows)), key=lambda n: _score_header(first_rows[n], count_known_columns)
     )
-    header = tuple((format_cell(cell) or "").strip() for cell in first_rows[header_index])
+    texts = [[(format_cell(cell) or "").strip() for cell in row] for row in first_rows]
+    header = tuple(join_header_levels(texts, header_index))
     data_rows = first_rows[header_index + 1 :]
+    if header and has_unnamed_dates(header, [row[0] for row in texts[header_index + 1 :] if row]):
+        header = max(header, ("date", *header[1:]), key=count_known_columns)
     # R's write.table gives the row names no header cell.
     if data_rows and all(len(r) == len(header) + 1 and str(r[0]).isdigit() for r in data_rows):
         has_row_names = any(format_cell(row[-1]) for row in data_rows)
@@ -117,6 +128,8 @@ def _read_delimited(
             for separator in _SEPARATORS
         }
         separator, negated_header_index = max(scores, key=lambda candidate: scores[candidate])
+        if first_rows[-negated_header_index].endswith(separator):  # its names may be above it
+            negated_header_index = min(negated_header_index + MAX_HEADER_LEVELS, 0)
 
         def parse_rows(**quoting: Any) -> Iterator[list[str]]:
             text.seek(start)

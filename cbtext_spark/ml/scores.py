@@ -6,19 +6,23 @@ from pyspark.ml import Transformer
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from cbtext_spark.ingest.parse.transcripts import add_turns
 from cbtext_spark.ml.base import ColumnStage, map_columns
-from cbtext_spark.sentences.stage import load_rule_analyzer, mark_statements
+from cbtext_spark.sentences.stage import load_rule_analyzer
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 from cbtext_spark.sentiment.lexicons import load_lexicons
 from cbtext_spark.sentiment.scores import score_documents
 from cbtext_spark.spark.jvm import declare_param
 from cbtext_spark.text.language import is_english
+from cbtext_spark.text.turns import select_sections
 from cbtext_spark.text.words import WordSequence
 
 
-def _blank_other_languages(batch: pa.RecordBatch) -> pa.StringArray:
-    """Return the column `text` with an empty string, which scores null, for a non-English one."""
-    return pc.if_else(list(map(is_english, batch["text"].to_pylist())), batch["text"], "")
+def _prepare_documents(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Return `batch` with `turns`, and an empty `clean_text`, which scores null, if not English."""
+    texts = batch["clean_text"]
+    texts = pc.if_else(list(map(is_english, texts.to_pylist())), texts, "")
+    return add_turns(batch.drop_columns("clean_text").append_column("clean_text", texts))
 
 
 class ToneScorer(Transformer, ColumnStage):
@@ -40,10 +44,10 @@ class ToneScorer(Transformer, ColumnStage):
 
         def score_batch(batch: pa.RecordBatch) -> pa.Array:
             doc_ids = pa.nulls(len(batch), pa.string())
-            words = WordSequence(_blank_other_languages(batch))
+            words = WordSequence(select_sections(_prepare_documents(batch)))
             return next(score_documents(doc_ids, words, lexicons, settings.min_hits))["net_score"]
 
-        tone = map_columns(score_batch, "double", text=F.col(self.getInputCol()))
+        tone = map_columns(score_batch, "double", clean_text=F.col(self.getInputCol()))
         return dataset.withColumn(self.getOutputCol(), tone)
 
 
@@ -58,12 +62,10 @@ class StanceScorer(Transformer, ColumnStage):
         analyzer = load_rule_analyzer(self._resolve_settings())
 
         def score_batch(batch: pa.RecordBatch) -> pa.ChunkedArray:
-            themes = analyzer.analyze_texts(
-                _blank_other_languages(batch), mark_statements(batch)
-            ).themes
+            themes = analyzer.analyze_documents(_prepare_documents(batch)).themes
             return themes.filter(pc.field("theme") == WHOLE_DOCUMENT)["stance"]
 
         text = F.col(self.getInputCol())
         kind = self._get_optional_column("kindCol")
-        stance = map_columns(score_batch, "double", text=text, kind=kind)
+        stance = map_columns(score_batch, "double", clean_text=text, kind=kind)
         return dataset.withColumn(self.getOutputCol(), stance)

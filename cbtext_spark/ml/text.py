@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts
 from cbtext_spark.ingest.parse.cleaning import clean_text
+from cbtext_spark.ingest.parse.transcripts import add_turns
 from cbtext_spark.ml.base import ColumnStage, FittedStage, map_columns
 from cbtext_spark.spark.batches import to_batches
 from cbtext_spark.spark.jvm import declare_param
@@ -52,7 +53,9 @@ class TermTokenizerModel(Model, _TokenizerParams, FittedStage):
         state = TokenizerState(self.state["names"], phrases)
 
         def tokenize_batch(batch: pa.RecordBatch) -> pa.Array:
-            return tokenize_locally(ChunkedTexts.from_rows(batch), settings, state)["tokens"]
+            return tokenize_locally(ChunkedTexts.from_rows(add_turns(batch)), settings, state)[
+                "tokens"
+            ]
 
         tokens = map_columns(tokenize_batch, "array<string>", **self._get_document_columns())
         return dataset.withColumn(self.getOutputCol(), tokens)
@@ -67,7 +70,7 @@ class TermTokenizer(Estimator[TermTokenizerModel], _TokenizerParams):
         speakers = dataset.select(self._get_optional_column("speakerCol")).dropna().distinct()
         with tokenize_documents(
             dataset.sparkSession,
-            to_batches(documents).map(ChunkedTexts.from_rows),
+            to_batches(documents).map(add_turns).map(ChunkedTexts.from_rows),
             self._resolve_settings().tokens,
             speakers=[speaker for (speaker,) in speakers.collect()],
         ) as (_, state):

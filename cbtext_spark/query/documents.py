@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from cbtext_spark.config.filters import DocumentFilter
 from cbtext_spark.config.loading import load_settings
-from cbtext_spark.errors import UserError, suggest_name
+from cbtext_spark.errors import UserError
 from cbtext_spark.ingest.column_types import (
     USER_COLUMN_COMMENT,
     ColumnTypes,
@@ -19,13 +19,12 @@ from cbtext_spark.ingest.column_types import (
 from cbtext_spark.ingest.reconcile.aliases import build_document_filter, load_bank_registry
 from cbtext_spark.ingest.stage import INGEST_STAGE, get_user_column_types, resolve_bank_name
 from cbtext_spark.ingest.tables import DOCUMENTS
-from cbtext_spark.io.auxiliary_tables import read_auxiliary_table
 from cbtext_spark.io.columns import normalize_name
 from cbtext_spark.io.sql import filter_rows
 from cbtext_spark.io.sql_conditions import list_mentioned_columns
+from cbtext_spark.query.speakers import read_speakers, resolve_speaker
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import require_fresh
-from cbtext_spark.text.speakers import parse_name, unify_speakers
 from cbtext_spark.warehouse.storage import DocIds
 
 METADATA_COLUMNS = ["doc_id", "date", "bank", "speaker", "kind", "title"]
@@ -67,10 +66,7 @@ def read_documents(context: RunContext, user_names: Collection[str] = ()) -> pd.
     types = {n: t for n, t in get_user_column_types(context).items() if n in user_names}
     rows = stream_documents(context, METADATA_COLUMNS, types).read_all()
     rows = rows.to_pandas(types_mapper=_NULLABLE_TYPES.get)
-    named = rows.dropna(subset="speaker")
-    pairs = list(zip(named["bank"], named["speaker"], strict=True))
-    names = unify_speakers(pairs, _read_speaker_aliases(context))
-    rows["speaker"] = pd.Series(list(map(names.get, pairs)), named.index, "str")
+    rows["speaker"] = read_speakers(context).get_names(rows)
     return rows.sort_values(["date", "doc_id"], ignore_index=True)
 
 
@@ -111,7 +107,7 @@ def select_documents(
         documents = read_documents(context, list_queried_columns(context, query))
     rows = query.resolve_filter(context).select_rows(documents)
     if query.speakers:
-        names = [_resolve_speaker(context, rows, speaker) for speaker in query.speakers]
+        names = [resolve_speaker(context, rows, speaker) for speaker in query.speakers]
         rows = rows[rows["speaker"].isin(names)]
     if query.where:
         rows = filter_rows(rows, query.where)
@@ -134,27 +130,3 @@ def resolve_bank_groups(context: RunContext, names: Sequence[str]) -> dict[str, 
             if banks.setdefault(bank, group or bank) != (group or bank):
                 raise UserError(f"--bank names {bank} twice: as {banks[bank]}, and as {name}.")
     return banks
-
-
-def _read_speaker_aliases(context: RunContext) -> dict[str, str]:
-    if (path := context.settings.names.speaker_aliases) is None:
-        return {}
-    columns = {"speaker": "speaker name", "alias": "alias aliases"}
-    rows = read_auxiliary_table(path, columns, list(columns)).dropna()
-    return dict(zip([*rows["speaker"], *rows["alias"]], [*rows["speaker"]] * 2, strict=True))
-
-
-def _resolve_speaker(context: RunContext, documents: pd.DataFrame, speaker: str) -> str:
-    aliases = {parse_name(a): name for a, name in _read_speaker_aliases(context).items()}
-    name = parse_name(aliases.get(parse_name(speaker), speaker))
-    known = {option: parse_name(option) for option in documents["speaker"].dropna().unique()}
-    matches = [option for option, other in known.items() if other == name and name.given] or [
-        option
-        for option, other in known.items()
-        if name.is_abbreviation_of(other) or other.given and other.is_abbreviation_of(name)
-    ]
-    if not matches:
-        raise UserError(f"No selected document is by '{speaker}'. {suggest_name(speaker, known)}")
-    if matches[1:]:
-        raise UserError(f"--speaker '{speaker}' may be any of: {'; '.join(sorted(matches))}.")
-    return str(matches[0])

@@ -19,21 +19,27 @@ from cbtext_spark.sentiment.evidence import HIT_COLUMNS, list_hits
 from cbtext_spark.spark.arrow import Columns, to_records
 from cbtext_spark.text.dates import parse_month
 from cbtext_spark.text.matcher import Lexicon
+from cbtext_spark.text.turns import OWN_SECTIONS, TEXT_COLUMNS, select_sections
 from cbtext_spark.text.words import WordSequence
 from cbtext_spark.topics.tables import HEADLINE, NO_TOPIC
 
 
 def explain_month(
-    context: RunContext, bank: str, month: str, measure_name: str | None, theme: str | None
+    context: RunContext,
+    bank: str,
+    month: str,
+    measure_name: str | None,
+    theme: str | None,
+    sections: tuple[str, ...],
 ) -> dict[str, Any]:
     """Return the contributions to a month's measure, by default CBSIw; each level sums to it."""
     month = parse_month(month)
-    is_headline = not (measure_name or theme)
+    is_headline = not (measure_name or theme) and sections == OWN_SECTIONS
     require_fresh(context, INDEX_STAGE if is_headline else INGEST_STAGE)
     measure = (
         get_index_score(context)
         if is_headline
-        else resolve_measure(context, measure_name or "tone", theme)
+        else resolve_measure(context, measure_name or "tone", theme, sections=sections)
     )
     bank = resolve_bank_name(context, bank)
     rows = context.warehouse.read_pandas(DOCUMENTS, ["doc_id", "bank", "date", "speaker", "title"])
@@ -48,7 +54,7 @@ def explain_month(
     )
     hits = None
     if lexicon := measure.find_lexicon():
-        hits = _list_lexicon_hits(context, lexicon, measure.theme, doc_ids)
+        hits = _list_lexicon_hits(context, lexicon, measure, doc_ids)
     elif measure.uses_sentences:
         hits = _list_sentence_hits(context, measure, doc_ids)
     header = {"bank": bank, "month": month, "measure": HEADLINE if is_headline else measure.name}
@@ -56,18 +62,20 @@ def explain_month(
 
 
 def _list_lexicon_hits(
-    context: RunContext, lexicon: Lexicon, theme: str, doc_ids: pd.Series
+    context: RunContext, lexicon: Lexicon, measure: Measure, doc_ids: pd.Series
 ) -> pd.DataFrame:
+    theme = measure.theme
+    sections = measure.sections
     themes = None
     if theme != WHOLE_DOCUMENT:
         themes = WordLists({theme: load_themes(context.settings.sentences.themes_file)[theme]})
 
     def list_batch_hits(batch: pa.RecordBatch) -> Columns:
-        words = WordSequence(batch["clean_text"])
+        words = WordSequence(select_sections(batch, sections))
         sentences = words.sentence[themes.find_all(words).position] if themes else None
         return list_hits(batch["doc_id"], words, lexicon, sentences)
 
-    columns = ["doc_id", "clean_text"]
+    columns = ["doc_id", *TEXT_COLUMNS]
     return context.warehouse.map_rows(DOCUMENTS, columns, doc_ids, list_batch_hits, HIT_COLUMNS)
 
 

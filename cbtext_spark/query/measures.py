@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cbtext_spark.errors import UserError, suggest_name
 from cbtext_spark.index.stage import read_scores
@@ -16,14 +17,14 @@ from cbtext_spark.measures.classify.tables import SENTENCE_CLASSES
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import require_fresh
 from cbtext_spark.sentences.analyzer import WEIGHTED_THEMES
-from cbtext_spark.sentences.stage import SENTENCES_STAGE, load_rule_analyzer, mark_statements
+from cbtext_spark.sentences.stage import SENTENCES_STAGE, load_rule_analyzer
 from cbtext_spark.sentences.tables import DOCUMENT_THEMES, SENTENCES
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 from cbtext_spark.sentiment.lexicons import list_lexicon_names, load_lexicons
 from cbtext_spark.sentiment.stage import SENTIMENT_STAGE
 from cbtext_spark.sentiment.tables import MAIN_LEXICON
-from cbtext_spark.spark.arrow import Columns
 from cbtext_spark.text.matcher import Lexicon
+from cbtext_spark.text.turns import OWN_SECTIONS, PREPARED, TEXT_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Measure:
     name: str
     theme: str = WHOLE_DOCUMENT
     is_forward_only: bool = False  # whether only forward-looking sentences count
+    sections: tuple[str, ...] = OWN_SECTIONS
 
     description: ClassVar[str] = ""
     bounds: ClassVar[tuple[float, float]] = (0, 1)
@@ -46,6 +48,11 @@ class Measure:
     @property
     def uses_sentences(self) -> bool:
         return True
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether a table has each document's value, so that no sentence need be read."""
+        return not self.is_forward_only and self.sections == OWN_SECTIONS
 
     def validate_options(self) -> None:
         """Raise `UserError` if the options do not apply, or a table that it reads is stale."""
@@ -62,27 +69,41 @@ class Measure:
 
     def read_values(self, doc_ids: Collection[str]) -> pd.Series:
         """Return the value of each of `doc_ids` that has one, indexed by `doc_id`."""
-        if self.is_forward_only:
-            return self._average_sentences(doc_ids)
+        if not self.is_stored:
+            return self.average_sentences(self.read_sentence_values(doc_ids), "doc_id")
+        return self._read_stored_values(doc_ids)
+
+    def _read_stored_values(self, doc_ids: Collection[str]) -> pd.Series:
         columns = ["doc_id", "theme", self.name]
         rows = self.context.warehouse.read_pandas(DOCUMENT_THEMES, columns, doc_ids)
         return rows[rows["theme"] == self.theme].set_index("doc_id")[self.name].dropna()
 
     def read_sentence_values(self, doc_ids: Collection[str]) -> pd.DataFrame:
         """Return the result of `score_sentences` for the sentences of `doc_ids`."""
-        batches = self.context.warehouse.stream_batches(SENTENCES, SENTENCES.names, doc_ids)
+        is_counted = pc.field("section").isin(self.sections)
+        if PREPARED in self.sections:
+            is_counted |= pc.field("section").is_null()  # until format 2 is migrated
         if self.is_forward_only:
-            parts = (batch.filter(batch["forward_looking"]) for batch in batches)
-            batches = pa.RecordBatchReader.from_batches(batches.schema, parts)
-        rows = batches.read_all().to_pandas()
+            is_counted &= pc.field("forward_looking")
+        rows = self._read_sentences(doc_ids, is_counted).to_pandas()
         has_theme = [self.theme in (WHOLE_DOCUMENT, *themes) for themes in rows["themes"]]
         return self.score_sentences(rows.assign(has_theme=pd.Series(has_theme, dtype=bool)))
 
-    def _average_sentences(self, doc_ids: Collection[str]) -> pd.Series:
-        rows = self.read_sentence_values(doc_ids)
-        rows = rows.assign(total=rows["value"] * rows["weight"])
-        sums = rows.groupby("doc_id")[["total", "weight"]].sum()
-        return (sums["total"] / sums["weight"]).dropna()
+    def _read_sentences(self, doc_ids: Collection[str], condition: pc.Expression) -> pa.Table:
+        batches = self.context.warehouse.stream_batches(SENTENCES, SENTENCES.names, doc_ids)
+        parts = (pa.table(batch).filter(condition) for batch in batches)
+        return pa.concat_tables([batches.schema.empty_table(), *parts])
+
+    def average_sentences(self, rows: pd.DataFrame, key: str) -> pd.Series:
+        """Return the weighted mean of the `rows` of `score_sentences`, for each value of `key`."""
+        groups = rows.assign(total=rows["value"] * rows["weight"]).groupby(key)
+        means = groups["total"].sum() / groups["weight"].sum()
+        lexicon = self.find_lexicon()
+        is_whole = self.theme == WHOLE_DOCUMENT and not self.is_forward_only
+        if is_whole and lexicon and lexicon.is_two_sided:
+            hit_counts = groups["positive"].sum() + groups["negative"].sum()
+            means = means[hit_counts >= self.context.settings.sentiment.min_hits]
+        return means.dropna()
 
 
 class Stance(Measure):
@@ -150,11 +171,13 @@ class NetScore(Measure):
 
     @property
     def uses_sentences(self) -> bool:
-        return self.is_forward_only or self.theme != WHOLE_DOCUMENT
+        return not self.is_stored
 
-    def read_values(self, doc_ids: Collection[str]) -> pd.Series:
-        if self.uses_sentences:
-            return self._average_sentences(doc_ids)
+    @property
+    def is_stored(self) -> bool:
+        return super().is_stored and self.theme == WHOLE_DOCUMENT
+
+    def _read_stored_values(self, doc_ids: Collection[str]) -> pd.Series:
         return read_scores(self.context, self.name, doc_ids).dropna()
 
 
@@ -170,20 +193,23 @@ class LexiconScore(NetScore):
         lexicons = load_lexicons(self.context.settings.sentiment)
         return next(lexicon for lexicon in lexicons if lexicon.name == self.name)
 
-    def _average_sentences(self, doc_ids: Collection[str]) -> pd.Series:
-        """Score the theme from the text, since `sentences` stores only the main lexicon's hits."""
+    def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
+        rows = rows[rows["has_theme"] & (rows["magnitude"] > 0)]
+        return rows.assign(value=rows["net"] / rows["magnitude"], weight=rows["magnitude"])
+
+    def _read_sentences(self, doc_ids: Collection[str], condition: pc.Expression) -> pa.Table:
+        """Score the texts again, since `sentences` stores only the main lexicon's hits."""
         analyzer = replace(load_rule_analyzer(self.context.settings), lexicon=self.find_lexicon())
-        theme = self.theme
+        condition &= pc.field("magnitude") > 0
 
-        def score_batch(batch: pa.RecordBatch) -> Columns:
-            rows = analyzer.analyze_texts(batch["clean_text"], mark_statements(batch)).themes
-            tones = rows["tone"].filter(rows["theme"].to_numpy() == theme)
-            return {"doc_id": batch["doc_id"], "value": tones}
+        def analyze_batch(batch: pa.RecordBatch) -> pa.Table:
+            rows = analyzer.analyze_documents(batch).sentences.filter(condition)
+            return rows.append_column("doc_id", batch["doc_id"].take(rows["document"]))
 
-        columns = ["doc_id", "kind", "clean_text"]
-        types = {"doc_id": "string", "value": "double"}
-        rows = self.context.warehouse.map_rows(DOCUMENTS, columns, doc_ids, score_batch, types)
-        return rows.set_index("doc_id")["value"].dropna()
+        columns = ["doc_id", "kind", "speaker", *TEXT_COLUMNS]
+        empty = analyze_batch(pa.RecordBatch.from_pylist([], DOCUMENTS.select_schema(columns)))
+        parts = self.context.warehouse.map_batches(DOCUMENTS, columns, doc_ids, analyze_batch)
+        return pa.concat_tables(list(parts) or [empty])
 
 
 class ClassifierScore(NetScore):
@@ -222,18 +248,18 @@ def get_index_score(context: RunContext) -> Measure:
 
 
 def resolve_measures(
-    context: RunContext, names: Sequence[str], themes: Sequence[str], is_forward_only: bool
+    context: RunContext, names: Sequence[str], themes: Sequence[str], **options: Any
 ) -> list[Measure]:
     """Return each of the measures `names` within each of `themes`, or else for whole documents."""
     return [
-        resolve_measure(context, name, theme, is_forward_only)
+        resolve_measure(context, name, theme, **options)
         for name in names
         for theme in themes or [""]
     ]
 
 
 def resolve_measure(
-    context: RunContext, name: str, theme: str | None = None, is_forward_only: bool = False
+    context: RunContext, name: str, theme: str | None = None, **options: Any
 ) -> Measure:
     """Return the measure with its stored names; raise if it is unknown or its tables are stale."""
     types: dict[str, Any] = dict.fromkeys(
@@ -244,9 +270,7 @@ def resolve_measure(
     stored_name = name if name in types else names.get(to_identifier(name))
     if stored_name is None:
         raise UserError(f"There is no measure '{name}'. {suggest_name(name, types)}")
-    measure = types[stored_name](
-        context, stored_name, _resolve_theme(context, theme), is_forward_only
-    )
+    measure = types[stored_name](context, stored_name, _resolve_theme(context, theme), **options)
     measure.validate_options()
     return measure
 

@@ -6,12 +6,19 @@ import pandas as pd
 
 from cbtext_spark.errors import UserError
 from cbtext_spark.index.tables import INDEX_DOCUMENTS
-from cbtext_spark.query.documents import DocumentQuery, select_documents
+from cbtext_spark.query.documents import (
+    DocumentQuery,
+    list_queried_columns,
+    read_documents,
+    select_documents,
+)
 from cbtext_spark.query.measures import resolve_measures
+from cbtext_spark.query.parts import split_documents
 from cbtext_spark.regression.events import list_events, regress_events
 from cbtext_spark.regression.specifications import POLICY_LABEL
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
+from cbtext_spark.text.turns import OWN_SECTIONS
 from cbtext_spark.topics.tables import HEADLINE
 
 
@@ -26,7 +33,10 @@ def read_regressors(
 
     Without `measures`, they are the paper's: the index's score, and that of MON_POL's documents.
     """
-    documents = select_documents(context, query)[["doc_id", "bank", "kind", "date"]]
+    documents = read_documents(context, list_queried_columns(context, query))
+    split_keys = ["speaker"] * bool(query.speakers and measures)
+    parts = split_documents(context, documents, split_keys, OWN_SECTIONS)
+    documents = select_documents(context, query, parts.rows)[["doc_id", "bank", "kind", "date"]]
     doc_ids = documents["doc_id"]
     columns = {}
     if not measures and (themes or forward_looking):
@@ -34,12 +44,13 @@ def read_regressors(
     if not measures:
         rows = context.warehouse.read_pandas(INDEX_DOCUMENTS, None, doc_ids).set_index("doc_id")
         scores = rows["net_score"]
-        columns = {POLICY_LABEL: scores[rows["label"] == POLICY_LABEL], HEADLINE: scores}
-    for measure in resolve_measures(context, measures, themes, forward_looking):
+        policy_scores = scores[rows["label"] == POLICY_LABEL]
+        columns = {POLICY_LABEL: doc_ids.map(policy_scores), HEADLINE: doc_ids.map(scores)}
+    for measure in resolve_measures(context, measures, themes, is_forward_only=forward_looking):
         theme = f"_{measure.theme}" if measure.theme != WHOLE_DOCUMENT else ""
         term = measure.name + theme + ("_forward" if forward_looking else "")
-        columns[term] = measure.read_values(doc_ids)
-    values = {term: doc_ids.map(column).astype(float) for term, column in columns.items()}
+        columns[term] = parts.read_values(measure, documents)
+    values = {term: column.astype(float) for term, column in columns.items()}
     return documents.assign(date=pd.to_datetime(documents["date"]), **values), list(columns)
 
 

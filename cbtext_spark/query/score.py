@@ -14,6 +14,7 @@ from cbtext_spark.dtm.stage import DTM_STAGE, assign_scopes, load_pruner
 from cbtext_spark.errors import UserError
 from cbtext_spark.index.aggregation import label_documents, pivot_seed_shares, sum_label_shares
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts
+from cbtext_spark.ingest.parse.transcripts import add_turns
 from cbtext_spark.ingest.read.listing import Input
 from cbtext_spark.ingest.read.options import ReadOptions
 from cbtext_spark.ingest.reconcile.aliases import load_bank_registry
@@ -24,10 +25,11 @@ from cbtext_spark.measures.classify.stage import create_local_loader
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import get_state, require_fresh
 from cbtext_spark.sentences.analyzer import SentenceAnalyzer
-from cbtext_spark.sentences.stage import create_analyzer, load_rule_analyzer, mark_statements
+from cbtext_spark.sentences.stage import create_analyzer, load_rule_analyzer
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 from cbtext_spark.spark.arrow import split_by_value, to_records
 from cbtext_spark.spark.batches import to_table
+from cbtext_spark.text.turns import QUESTION, select_sections
 from cbtext_spark.text.words import WordSequence
 from cbtext_spark.tokens.stage import tokenize_batch
 from cbtext_spark.topics.labels_stage import LABELS_STAGE
@@ -41,7 +43,7 @@ from cbtext_spark.warehouse.manifest import SavedClassifier
 _MEASURES = ["sentences", "tone", "stance", "forward_looking", "uncertainty"]
 _SENTENCE_COLUMNS = [
     *("sentence_index", "stance", "stance_words", "positive", "negative"),
-    *("forward_looking", "uncertain", "themes"),
+    *("forward_looking", "uncertain", "themes", "speaker", "section"),
 ]
 
 
@@ -62,12 +64,13 @@ def score_inputs(
     options = ReadOptions.from_settings(context.settings.input)
     classifier = load_named_classifier(context, model) if model else None
     for records in read_texts(context.warehouse, inputs, options):
-        documents, sentences = _score_records(analyzer, seeds, records)
+        batch = _to_documents(records, context.settings)
+        documents, sentences = _score_documents(analyzer, seeds, batch)
         if classifier:
             documents, sentences = _add_classes(*classifier, documents, sentences)
         keys = records[["source", "row", "source_id"]].dropna(axis=1, how="all")
         if use_topics:
-            documents = documents.assign(**_infer_topics(context, seeds, records))
+            documents = documents.assign(**_infer_topics(context, seeds, batch))
         rows = _add_reasons(sentences if by_sentence else documents, records["reason"])
         parts.append(keys.join(rows, how="inner"))
     if not parts:
@@ -77,9 +80,9 @@ def score_inputs(
 
 def score_string(text: str, settings: Settings) -> dict[str, Any]:
     analyzer = replace(load_rule_analyzer(settings), min_hits=1)
-    records = pd.DataFrame([{"kind": ""} | prepare_text(text)])
+    records = pd.DataFrame([prepare_text(text)])
     seeds = SeedMatcher.from_settings(settings.labels)
-    documents, sentences = _score_records(analyzer, seeds, records)
+    documents, sentences = _score_documents(analyzer, seeds, _to_documents(records, settings))
     [result] = to_records(_add_reasons(documents, records["reason"]))
     return result | {"by_sentence": to_records(sentences)}
 
@@ -95,22 +98,30 @@ def _add_reasons(rows: pd.DataFrame, reasons: pd.Series) -> pd.DataFrame:
     return pd.concat([rows, reasons.to_frame("reason")]).sort_index(kind="stable")
 
 
-def _score_records(
-    analyzer: SentenceAnalyzer, seeds: SeedMatcher, records: pd.DataFrame
+def _to_documents(records: pd.DataFrame, settings: Settings) -> pa.RecordBatch:
+    """Return `records` with the columns of `documents` that the stages read; `doc_id` is the index."""
+    rows = records.reindex(
+        columns=["bank", "kind", "speaker", "title", "clean_text"], fill_value=""
+    )
+    rows["doc_id"] = records.index.astype(str)
+    rows["bank"] = rows["bank"].map(load_bank_registry(settings).canonicalize_name)
+    rows["speaker"] = rows["speaker"].replace("", None)
+    batch = pa.record_batch({n: pa.array(rows[n], pa.string(), from_pandas=True) for n in rows})
+    return add_turns(batch) if settings.transcripts.split_turns else batch
+
+
+def _score_documents(
+    analyzer: SentenceAnalyzer, seeds: SeedMatcher, batch: pa.RecordBatch
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the measures of each record, and of each sentence, both indexed by record."""
-    batch = pa.record_batch(
-        {name: pa.array(records[name].tolist(), pa.string()) for name in ("kind", "clean_text")}
-    )
-    analysis = analyzer.analyze_texts(batch["clean_text"], mark_statements(batch))
+    analysis = analyzer.analyze_documents(batch)
     themes, sentences = (rows.to_pandas().set_index("document") for rows in analysis[::-1])
     documents = themes.loc[themes["theme"] == WHOLE_DOCUMENT, _MEASURES]
-    spans = zip(
-        records["clean_text"][sentences.index], sentences["start"], sentences["end"], strict=True
-    )
-    texts = [" ".join(text[start:end].split()) for text, start, end in spans]
+    clean_texts = batch["clean_text"].to_pylist()
+    spans = zip(sentences.index, sentences["start"], sentences["end"], strict=True)
+    texts = [" ".join(clean_texts[index][start:end].split()) for index, start, end in spans]
     return (
-        documents.assign(label=seeds.select_labels(WordSequence(batch["clean_text"]))),
+        documents.assign(label=seeds.select_labels(WordSequence(select_sections(batch)))),
         sentences[_SENTENCE_COLUMNS].assign(themes=sentences["themes"].map(list), sentence=texts),
     )
 
@@ -122,23 +133,20 @@ def _add_classes(
     classes = predict_classes(model, pa.array(sentences["sentence"].tolist(), pa.string()))
     labels = pd.Series(classes["label"].to_pylist(), sentences.index, object)
     signs = labels.map(dict(zip(model_record.polar_classes, (1, -1), strict=False))).fillna(0)
-    totals = {"class": labels.groupby(level=0).agg(lambda values: values.mode()[0])}
+    is_own = (sentences["section"] != QUESTION).to_numpy()
+    totals = {"class": labels[is_own].groupby(level=0).agg(lambda values: values.mode()[0])}
     if model_record.polar_classes:
-        totals["net_score"] = signs.groupby(level=0).mean()
+        totals["net_score"] = signs[is_own].groupby(level=0).mean()
     by_sentence = {"class": labels.to_numpy(), "probability": classes["probability"]}
     return documents.assign(**totals), sentences.assign(**by_sentence)
 
 
 def _infer_topics(
-    context: RunContext, seeds: SeedMatcher, records: pd.DataFrame
+    context: RunContext, seeds: SeedMatcher, batch: pa.RecordBatch
 ) -> dict[str, pd.Series]:
     """Return each record's `label`, largest `topic` and `topic_share` under the fitted state."""
-    doc_ids = pd.Series(records.index.astype(str), records.index)
-    banks = records["bank"].map(load_bank_registry(context.settings).canonicalize_name)
-    columns = {"doc_id": doc_ids, "bank": banks, "clean_text": records["clean_text"]}
-    documents = ChunkedTexts.from_rows(
-        pa.record_batch({name: values.tolist() for name, values in columns.items()})
-    )
+    doc_ids = batch["doc_id"].to_pandas()
+    documents = ChunkedTexts.from_rows(batch)
     models = load_topic_models(context)
     sizes = context.get_summary(DTM_STAGE).fitted_sizes
     scoped = assign_scopes(

@@ -1,5 +1,7 @@
 """The `search` command: the sentences that have a word, phrase or prefix."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -7,27 +9,40 @@ import pyarrow.compute as pc
 
 from cbtext_spark.errors import UserError
 from cbtext_spark.ingest.tables import DOCUMENTS
-from cbtext_spark.query.documents import METADATA_COLUMNS, DocumentQuery, select_documents
+from cbtext_spark.query.documents import (
+    METADATA_COLUMNS,
+    DocumentQuery,
+    list_queried_columns,
+    read_documents,
+    select_documents,
+)
+from cbtext_spark.query.parts import TURN_KEY, split_documents
 from cbtext_spark.query.search_query import SearchQuery
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.spark.arrow import Columns
 from cbtext_spark.text.chunks import to_bool_array
 from cbtext_spark.text.sentences import split_sentences
+from cbtext_spark.text.turns import SECTIONS, TEXT_COLUMNS, attribute_sentences, select_sections
 
 MARK = "**"
 _MAX_ROWS = 500_000
 
 
-def search_sentences(context: RunContext, query: DocumentQuery, text: str) -> pd.DataFrame:
-    """Return a row for each sentence that matches `text`, by date."""
+def search_sentences(
+    context: RunContext, query: DocumentQuery, text: str, sections: Collection[str]
+) -> pd.DataFrame:
+    """Return a row for each sentence of `sections` that matches `text`, by date."""
     search_query = SearchQuery(text)
     quick_pattern = search_query.filter_pattern
     pattern = search_query.marking_pattern
-    documents = select_documents(context, query)
+    documents = read_documents(context, list_queried_columns(context, query))
+    parts = split_documents(context, documents, TURN_KEY, SECTIONS)
+    selected = select_documents(context, query, parts.rows)
+    selected = selected[selected["section"].isin(sections)]
 
     def search_batch(batch: pa.RecordBatch) -> Columns:
         batch = batch.filter(pc.match_substring_regex(batch["clean_text"], quick_pattern))
-        sentences = split_sentences(batch["clean_text"])
+        sentences = split_sentences(select_sections(batch, SECTIONS))
         is_candidate = pc.match_substring_regex(
             pa.array(sentences.texts, pa.string()), quick_pattern
         )
@@ -40,20 +55,25 @@ def search_sentences(context: RunContext, query: DocumentQuery, text: str) -> pd
         return {
             "doc_id": batch["doc_id"].take(document_indices),
             "sentence_index": indices - np.searchsorted(sentences.document, document_indices),
+            **attribute_sentences(batch, document_indices, sentences.start[indices]),
             "sentence": texts,
             "marked": [pattern.sub(rf"{MARK}\g<0>{MARK}", sentence) for sentence in texts],
         }
 
-    schema = {"doc_id": "string", "sentence_index": "int", "sentence": "string", "marked": "string"}
+    schema = dict.fromkeys([*TURN_KEY, "sentence", "marked"], "string") | {"sentence_index": "int"}
     matches = context.warehouse.map_rows(
         DOCUMENTS,
-        ["doc_id", "clean_text"],
-        documents["doc_id"],
+        ["doc_id", *TEXT_COLUMNS],
+        selected["doc_id"].unique(),
         search_batch,
         schema,
         _MAX_ROWS + 1,
     )
     if len(matches) > _MAX_ROWS:
         raise UserError(f"Over {_MAX_ROWS:,} sentences match. Narrow the query or the selection.")
-    rows = documents[METADATA_COLUMNS].merge(matches, "inner", "doc_id")
+    whole = selected[~selected["doc_id"].isin(parts.turns["doc_id"])]
+    keys = whole[["doc_id", "section"]].assign(part=whole.index)
+    matches = matches.merge(pd.concat([parts.turns, keys]), "inner", TURN_KEY)
+    matches = matches.set_index("part")[["sentence_index", "sentence", "marked"]]
+    rows = selected[[*METADATA_COLUMNS, "section"]].join(matches, how="inner")
     return rows.sort_values(["date", "doc_id", "sentence_index"], ignore_index=True)

@@ -19,6 +19,7 @@ from cbtext_spark.query.documents import (
 )
 from cbtext_spark.query.labels import read_labels
 from cbtext_spark.query.measures import Measure
+from cbtext_spark.query.parts import split_documents
 from cbtext_spark.runner.context import RunContext
 
 _PERIOD_CODES = {"document": "D", "day": "D", "month": "M", "quarter": "Q", "year": "Y", "all": ""}
@@ -50,6 +51,9 @@ def compute_series(
     documents = read_documents(context, [*by, *list_queried_columns(context, query)])
     if "label" in by:
         documents["label"] = documents["doc_id"].map(read_labels(context))
+    split_keys = [*by, *["speaker"] * bool(query.speakers)]
+    parts = split_documents(context, documents, split_keys, measures[0].sections)
+    documents = parts.rows
     if unknown := sorted(set(by) - set(documents)):
         hint = suggest_name(unknown[0], [*documents, *get_user_column_types(context), "label"])
         raise UserError(f"--by: there is no column '{unknown[0]}'. {hint}")
@@ -67,10 +71,9 @@ def compute_series(
         raise UserError("--adjust compares groups within a month. Select several, or use --by.")
 
     def aggregate_measure(measure: Measure) -> pd.DataFrame:
-        values = measure.read_values(sample["doc_id"])
-        rows = sample.assign(value=sample["doc_id"].map(values).astype(float))
+        rows = sample.assign(value=parts.read_values(measure, sample))
         if adjust:
-            effect_keys = list({*by, *["speaker"] * bool(query.speakers)})
+            effect_keys = list(dict.fromkeys(split_keys))
             rows["value"] = remove_fixed_effects(rows.dropna(subset="value"), effect_keys)
         series = _aggregate_documents(rows.loc[selected.index], by, frequency)
         names = {"measure": measure.name, "lexicon": measure.source, "theme": measure.theme}

@@ -9,13 +9,14 @@ import pandas as pd
 
 from cbtext_spark.errors import UserError
 from cbtext_spark.ingest.reconcile.aliases import load_bank_registry
+from cbtext_spark.io.auxiliary_tables import parse_column_roles
 from cbtext_spark.io.table_writers import write_file
 from cbtext_spark.regression import formatting, samples
 from cbtext_spark.regression.curve import render_curves
 from cbtext_spark.regression.dated_files import read_bank_table, read_controls
 from cbtext_spark.regression.robustness import ROBUSTNESS_STAGE, RobustnessInputs, RobustnessStage
 from cbtext_spark.regression.samples import Design, ExcludedPeriod
-from cbtext_spark.regression.series_files import RATE, read_series
+from cbtext_spark.regression.series_files import RATE, FileOptions, read_series
 from cbtext_spark.regression.stage import REGRESS_STAGE, RegressionInputs, RegressStage, read_panels
 from cbtext_spark.regression.tables import REGRESSION_ROBUSTNESS
 from cbtext_spark.runner.context import RunContext
@@ -28,27 +29,32 @@ MAX_LAGS = 24
 MAX_SEEDS = 200
 
 
+def build_file_options(context: RunContext, columns: Sequence[str]) -> FileOptions:
+    return FileOptions(context.settings.input.date_order, parse_column_roles(columns))
+
+
 def read_design(
     context: RunContext,
     rates: list[str],
     macro: list[str],
     controls: list[str],
     meetings: list[str],
+    columns: list[str],
 ) -> Design:
     """Return the design with the content of the user's files."""
     banks = load_bank_registry(context.settings)
-    order = context.settings.input.date_order
-    parts = [read_series(file, banks, RATE, order) for file in rates]
-    series = pd.concat(parts + [read_series(file, banks, None, order) for file in macro])
+    options = build_file_options(context, columns)
+    parts = [read_series(file, banks, RATE, options) for file in rates]
+    series = pd.concat(parts + [read_series(file, banks, None, options) for file in macro])
     corpus = context.read_corpus()
     statements = corpus[corpus["kind"] == "statement"]
     dates = [
-        statements if source.lower() == STATEMENTS else read_bank_table(source, banks, order)
+        statements if source.lower() == STATEMENTS else read_bank_table(source, banks, options)
         for source in meetings or [STATEMENTS]
     ]
     design = Design(
         series,
-        read_controls(controls, banks, order),
+        read_controls(controls, banks, options, context.progress.print_message),
         pd.concat(rows[["bank"]].assign(date=pd.to_datetime(rows["date"])) for rows in dates),
         samples.MEETINGS if meetings else samples.MONTHLY,
         has_macro=bool(macro),

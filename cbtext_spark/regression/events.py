@@ -11,26 +11,26 @@ from cbtext_spark.io.auxiliary_tables import parse_numbers
 from cbtext_spark.io.columns import to_identifier
 from cbtext_spark.io.sql import filter_rows
 from cbtext_spark.regression.dated_files import read_dated_table
-from cbtext_spark.text.dates import Order
+from cbtext_spark.regression.series_files import FileOptions
 
 _MIN_EVENTS = 10
 _MAX_AUTOCORRELATION = 0.9  # of moves; prices and yields are near 1
 
 
 def read_market_moves(
-    path: Path, column: str, where: str | None, difference: bool, order: Order | None
+    path: Path, column: str, where: str | None, difference: bool, options: FileOptions
 ) -> pd.Series:
     """Return `column` by date, for the rows that pass `where`; with `difference`, its changes."""
-    rows = read_dated_table(path, order)
+    rows = read_dated_table(path, options)
     name = to_identifier(column)
     if name not in rows.columns.drop("date"):
         raise UserError(f"{path} has no column '{column}'. {suggest_name(name, rows)}")
     if where:
         numeric = {n: pd.to_numeric(rows[n], errors="coerce") for n in rows.columns.drop("date")}
         typed = {n: v for n, v in numeric.items() if v.count() == rows[n].replace("", None).count()}
-        rows = rows.iloc[
-            filter_rows(rows.assign(**typed).reset_index(drop=True), where, "--rows").index
-        ]
+        labels = {n: _unify_labels(rows[n]) for n in numeric.keys() - typed.keys()}
+        comparable = rows.assign(**typed, **labels).reset_index(drop=True)
+        rows = rows.iloc[filter_rows(comparable, where.lower(), "--rows").index]
     rows = (
         rows.assign(**{name: parse_numbers(rows[name], path)}).dropna(subset=name).drop_duplicates()
     )
@@ -50,6 +50,13 @@ def read_market_moves(
             f"{path}: {column} is a level, not a move. Add --difference for its change from the row before."
         )
     return values.diff().dropna() if difference else values
+
+
+def _unify_labels(cells: pd.Series) -> pd.Series:
+    """Return `cells` in lower case and without a stray full stop, so that `--rows` loses no event."""
+    labels = cells.str.normalize("NFKC").str.lower()
+    stripped = labels.str.rstrip(".")
+    return labels.mask(stripped.isin(labels), stripped)
 
 
 def list_events(documents: pd.DataFrame, term: str, moves: pd.Series) -> pd.DataFrame:

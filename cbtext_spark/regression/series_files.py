@@ -1,9 +1,10 @@
 """Policy rates and macro series: long or wide tables, and FRED, ECB and BIS downloads."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -37,6 +38,7 @@ _COLUMNS = {
     "value": "value obsvalue obsvalueobservationvalue obsvaluevalue",
     **SERIES,
 }
+COLUMNS_HINT = "; name it with --columns {0}=NAME"
 # Series codes in a download's header.
 _CODES = {
     r"^DFEDTAR[UL]?$": ("Fed", RATE),
@@ -58,8 +60,15 @@ _FIXED_RATE_TENDERS = r"MRR_?FR"
 _VARIABLE_RATE_ERA = ("2000-06-28", "2008-10-14")  # the fixed-rate series has no value then
 
 
+class FileOptions(NamedTuple):
+    """How the user's tables are read. `roles` is from `parse_column_roles`."""
+
+    order: Order | None = None
+    roles: Mapping[str, str] = {}
+
+
 def read_series(
-    argument: str, banks: BankRegistry, default: str | None, order: Order | None
+    argument: str, banks: BankRegistry, default: str | None, options: FileOptions
 ) -> pd.DataFrame:
     """Return `bank`, `series`, `date` and `value` from FILE, BANK=FILE or BANK:SERIES=FILE."""
     prefix, path = split_argument(argument)
@@ -74,15 +83,15 @@ def read_series(
         sheets = [
             (header, pd.DataFrame([row.cells for row in rows], dtype=object))
             for header, rows in groupby(
-                read_all_rows(path, count_known_columns), lambda row: row.header
+                read_all_rows(path, count_known_columns, options.roles), lambda row: row.header
             )
         ]
         dated = [sheet for sheet in sheets if _find_date_column(sheet[0]) is not None]
         if not dated:
-            raise build_missing_column_error("date", sheets[0][0])
+            raise build_missing_column_error("date", sheets[0][0], COLUMNS_HINT.format("date"))
         parts = [part for sheet in dated for part in _split_series(*sheet, banks)]
         rows = pd.concat(parts, ignore_index=True)
-        rows = parse_date_column(rows, order)
+        rows = parse_date_column(rows, options.order)
     rows["value"] = parse_numbers(rows["value"], path)
     rows["bank"] = rows["bank"].where(rows["bank"].notna() & (not bank), bank or None)
     is_change = rows["series"].isin([INFLATION, GDP_GROWTH])  # whatever series the argument names
@@ -180,7 +189,7 @@ def _split_series(
     if not value_columns and len(others) == 1:
         value_columns = {others[0]: (None, None)}
     if not value_columns:
-        raise build_missing_column_error("value", header)
+        raise build_missing_column_error("value", header, COLUMNS_HINT.format("value"))
     for index, (bank, series) in value_columns.items():
         part = pd.DataFrame(
             {"date": dates, "value": cells[index], "frequency": column["frequency"]}

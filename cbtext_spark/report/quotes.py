@@ -15,6 +15,7 @@ from cbtext_spark.sentiment.tables import MAIN_LEXICON
 from cbtext_spark.spark.arrow import Columns
 from cbtext_spark.text.matcher import Lexicon
 from cbtext_spark.text.sentences import locate_sentences
+from cbtext_spark.text.turns import TEXT_COLUMNS, attribute_sentences, select_sections
 from cbtext_spark.text.words import WordSequence
 
 _MAX_CHARACTERS = 320
@@ -26,7 +27,8 @@ _SPAN_QUERY = f"""
         {{{{'start': start, 'end': "end", 'words': words}}}},
         (-priority, "end" - start > {_MAX_CHARACTERS}, -abs(strength), start)
     ))
-    FROM (SELECT doc_id, start, "end", {{}} FROM sentences) JOIN directions USING (doc_id)
+    FROM (SELECT doc_id, start, "end", {{}} FROM sentences WHERE section IS DISTINCT FROM 'question')
+    JOIN directions USING (doc_id)
     WHERE sign(strength) = direction GROUP BY doc_id
 """
 _STANCE_COLUMNS = """weight AS priority, stance_words AS words,
@@ -75,7 +77,7 @@ def _select_spans(
     rows = rows.sort_values(measure, key=abs, ascending=False, kind="stable")
     rows = rows.groupby(["bank", "month", "direction"]).head(_DOCUMENTS_PER_SIDE)
     warehouse = context.warehouse
-    span = ["doc_id", "start", "end"]
+    span = ["doc_id", "start", "end", "section"]
     sentences: Relation
     if lexicon is None:
         columns = _STANCE_COLUMNS
@@ -89,9 +91,10 @@ def _select_spans(
     else:  # `sentences` is stale, or lacks this lexicon's hits
         columns = "1 AS priority, '' AS words, strength"
         types = {"doc_id": "string", "start": "bigint", "end": "bigint", "strength": "double"}
+        types["section"] = "string"
         sentences = warehouse.map_rows(
             DOCUMENTS,
-            ["doc_id", "clean_text"],
+            ["doc_id", *TEXT_COLUMNS],
             rows["doc_id"],
             lambda batch: _score_sentences(lexicon, batch),
             types,
@@ -101,13 +104,13 @@ def _select_spans(
 
 
 def _score_sentences(lexicon: Lexicon, batch: pa.RecordBatch) -> Columns:
-    words = WordSequence(batch["clean_text"])
-    document, start, end = locate_sentences(
-        batch["clean_text"], words.chunks, words.is_sentence_start
-    )
+    texts = select_sections(batch)
+    words = WordSequence(texts)
+    document, start, end = locate_sentences(texts, words.chunks, words.is_sentence_start)
     hits = lexicon.find_hits(words)
     sums = np.bincount(words.sentence[hits.position], hits.effective_weight, len(document))
-    return {"doc_id": batch["doc_id"].take(document), "start": start, "end": end, "strength": sums}
+    spans = {"doc_id": batch["doc_id"].take(document), "start": start, "end": end}
+    return spans | {"strength": sums} | attribute_sentences(batch, document, start)
 
 
 def _list_counted_words(lexicon: Lexicon, sentences: pd.Series) -> list[str]:

@@ -6,15 +6,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cbtext_spark.sentences import stance as stance_rules
 from cbtext_spark.sentences.rules import WordLists
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
-from cbtext_spark.text.chunks import DictionaryEncoded
+from cbtext_spark.text.chunks import DictionaryEncoded, to_bool_array
 from cbtext_spark.text.matcher import Lexicon
 from cbtext_spark.text.ragged import Ragged
 from cbtext_spark.text.sentences import locate_sentences
+from cbtext_spark.text.turns import (
+    QUESTION,
+    SECTIONS,
+    attribute_sentences,
+    has_turns,
+    select_sections,
+)
 from cbtext_spark.text.words import Indices, WordSequence
 
 # The decision of a statement is weighted in these themes.
@@ -54,16 +62,18 @@ class SentenceAnalyzer:
     min_hits: int = 1
     classifier: StanceClassifier | None = None
 
-    def analyze_texts(
-        self,
-        texts: pa.StringArray,
-        is_statement: NDArray[np.bool_],
-        chunks: DictionaryEncoded | None = None,
+    def analyze_documents(
+        self, documents: pa.RecordBatch, chunks: DictionaryEncoded | None = None
     ) -> Analysis:
-        words = WordSequence(texts, chunks)
+        """Analyze `clean_text`, with `kind` and any `speaker` and `turns`. `chunks` saves a split."""
+        texts = select_sections(documents, SECTIONS)
+        words = WordSequence(texts, None if has_turns(documents) else chunks)
         document, start, end = locate_sentences(texts, words.chunks, words.is_sentence_start)
         count = len(document)
-        sizes = np.bincount(document, minlength=len(texts))
+        attribution = attribute_sentences(documents, document, start)
+        is_own = to_bool_array(pc.not_equal(attribution["section"], QUESTION))
+        sizes = np.bincount(document[is_own], minlength=len(texts))
+        is_statement = to_bool_array(pc.equal(documents["kind"], "statement").fill_null(False))
         decisions = stance_rules.find_decisions(words, self.rules["decision"])
         if self.classifier:
             strings = texts.to_pylist()
@@ -74,12 +84,13 @@ class SentenceAnalyzer:
             signals = stance_rules.find_signals(words, self.rules["stance"])
             stance, reasons = stance_rules.combine_evidence(signals, decisions, count)
 
-        decision_documents, first = np.unique(document[decisions.sentence], return_index=True)
+        own_decisions = decisions.sentence[is_own[decisions.sentence]]
+        decision_documents, first = np.unique(document[own_decisions], return_index=True)
         is_weighted = is_statement[decision_documents] | (
             sizes[decision_documents] <= _MAX_STATEMENT_SENTENCES
         )
         weight = np.ones(count, np.int32)
-        weight[decisions.sentence[first[is_weighted]]] = sizes[decision_documents[is_weighted]]
+        weight[own_decisions[first[is_weighted]]] = sizes[decision_documents[is_weighted]]
 
         hits = self.lexicon.find_hits(words)
         hit_sentences = words.sentence[hits.position]
@@ -97,9 +108,10 @@ class SentenceAnalyzer:
         theme_names = pa.array(self.themes.names, pa.string()).take(theme_rows.values)
         columns = {
             "document": document,
-            "sentence_index": (np.arange(count) - (np.cumsum(sizes) - sizes)[document]),
+            "sentence_index": np.arange(count) - np.searchsorted(document, document),
             "start": start,
             "end": end,
+            **attribution,
             "themes": pa.ListArray.from_arrays(theme_rows.offsets, theme_names),
             "positive": positive.astype(np.int32),
             "negative": negative.astype(np.int32),
@@ -109,13 +121,15 @@ class SentenceAnalyzer:
             **dict(zip(self.rules["outlook"].names, outlook.T.copy(), strict=True)),
         }
         values = columns | {"net": net, "magnitude": magnitude}
-        return Analysis(pa.table(columns), self._aggregate_themes(values, has_theme, sizes))
+        is_counted = np.c_[np.ones(count, bool), has_theme] & is_own[:, None]
+        return Analysis(pa.table(values), self._aggregate_themes(values, is_counted, sizes))
 
     def _aggregate_themes(
-        self, sentences: dict[str, Any], has_theme: NDArray[np.bool_], sizes: Indices
+        self, sentences: dict[str, Any], is_counted: NDArray[np.bool_], sizes: Indices
     ) -> pa.Table:
+        """`is_counted` has a row for each sentence, and a column for `all` and each theme."""
         names = np.array([WHOLE_DOCUMENT, *self.themes.names])
-        rows, themes = np.nonzero(np.c_[np.ones(len(has_theme), bool), has_theme])
+        rows, themes = np.nonzero(is_counted)
         cells = sentences["document"][rows] * len(names) + themes
         document, theme = np.divmod(np.arange(len(sizes) * len(names)), len(names))
 

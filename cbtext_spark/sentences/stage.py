@@ -5,9 +5,7 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from cbtext_spark.config.loading import fingerprint_settings
@@ -24,7 +22,6 @@ from cbtext_spark.sentences.tables import DOCUMENT_THEMES, SENTENCES
 from cbtext_spark.sentences.themes import THEMES_FILE, load_themes
 from cbtext_spark.sentiment.lexicons import load_lexicons
 from cbtext_spark.spark.batches import cache_rdd
-from cbtext_spark.text.chunks import to_bool_array
 from cbtext_spark.warehouse.manifest import SavedClassifier
 
 
@@ -35,6 +32,7 @@ class SentencesSummary(BaseModel):
 
 class SentencesStage(Stage[SentencesSummary]):
     name = "sentences"
+    version = 2
     word_lists = (RULES_FILE, THEMES_FILE, "masks.txt")
     dependencies = (INGEST_STAGE,)
     summary_type = SentencesSummary
@@ -54,8 +52,7 @@ class SentencesStage(Stage[SentencesSummary]):
 
         def analyze_batch(texts: ChunkedTexts) -> list[pa.Table]:
             doc_ids = texts.rows["doc_id"]
-            is_statement = mark_statements(texts.rows)
-            analysis = analyzer.analyze_texts(texts.rows["clean_text"], is_statement, texts.chunks)
+            analysis = analyzer.analyze_documents(*texts)
             return [
                 rows.append_column("doc_id", doc_ids.take(rows["document"])) for rows in analysis
             ]
@@ -108,7 +105,3 @@ def find_stance_classifier(context: RunContext) -> SavedClassifier | None:
             f"positive and a negative class. {suggest_name(name, usable)}"
         )
     return usable[name] if name else None
-
-
-def mark_statements(documents: pa.RecordBatch) -> np.ndarray:
-    return to_bool_array(pc.equal(documents["kind"], "statement").fill_null(False))

@@ -11,6 +11,8 @@ SENTENCES = define_table(
     DOC_ID,
     ("sentence_index", "int", "From 0, in the document's order."),
     *SPAN,
+    ("speaker", "string", "The turn's speaker in a transcript, and otherwise the document's."),
+    ("section", "string", "prepared, question or answer. A question counts in no measure."),
     ("themes", "array<string>", "The themes whose words it has."),
     ("positive", "int", "Positive Loughran-McDonald hits, after negation and masks."),
     ("negative", "int", "Negative hits, likewise."),

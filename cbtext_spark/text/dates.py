@@ -37,14 +37,21 @@ def _build_patterns(year: str) -> list[str]:
 
 
 _COMPACT = rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)"
-_RANGE_START = r"(?:\d\d?(?: ?[-–] ?| and ))??"
+# The first day of "26-27 January", "30 April-1 May" or "April 30-May 1".
+_RANGE_START = r"(?:(?:\d\d?|\d\d? [a-z]{3,9}\.?|[a-z]{3,9}\.? \d\d?)(?: ?[-–/] ?| and ))??"
 _CELL_PATTERNS = [
     re.compile(_WEEKDAY + _RANGE_START + pattern + _TIME, re.I)
-    for pattern in [*_build_patterns(_ANY_YEAR), _COMPACT + r"(?:\.0+)?"]
+    # A full year comes first: "May 26-27, 2021" is not 26 May 2027 at 20:21.
+    for pattern in [*_build_patterns(_YEAR), *_build_patterns(_ANY_YEAR), _COMPACT + r"(?:\.0+)?"]
 ]
 _NUMERIC_CELL = re.compile(_WEEKDAY + NUMERIC_DATE + _TIME, re.I)
 _TEXT_PATTERNS = [re.compile(rf"(?<![^\W_]){p}(?!\d)", re.I) for p in _build_patterns(_YEAR)]
 _NUMERIC_TEXT = re.compile(r"(?<![\d./-])(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?!\d)")
+# Seconds since 1970, until they could be yyyymmddhh; or milliseconds to nanoseconds.
+_EPOCH_TIME = re.compile(
+    r"([3-9][0-9]{8}|1[0-8][0-9]{8})(?:\.[0-9]+)?|((?:[3-9]|[12][0-9])[0-9]{8})(?:000){1,3}"
+)
+_NUMERIC_FILE_NAME = re.compile(r"(?<!\d)(\d\d)[-_.]?(\d\d)[-_.]?((?:19|20)\d\d)(?!\d)")
 # The Fed adds a digit for a day's second speech.
 _COMPACT_FILE_NAME = re.compile(rf"(?<!\d){_COMPACT}\d?(?!\d)")
 _SHORT_FILE_NAME = re.compile(r"^(?:ecb\.)?(?:r|is|sp|mp|pr|mg|in)(\d\d)(\d\d)(\d\d)(?!\d)")
@@ -127,8 +134,8 @@ def parse_date(cell: str, order: Order | None = None) -> dt.date:
         date = _build_date(match["year"], match["month"], match["day"])
     elif re.fullmatch(r"[1-6][0-9]{4}([.,][0-9]+)?", cell):  # Excel's days, from 1927 on
         date = dt.date(1899, 12, 30) + dt.timedelta(int(cell[:5]))
-    elif re.fullmatch(r"([3-9]|[12][0-9])[0-9]{8}000", cell):  # pandas' JSON: milliseconds
-        date = dt.date(1970, 1, 1) + dt.timedelta(int(cell) // 86_400_000)
+    elif epoch := _EPOCH_TIME.fullmatch(cell):
+        date = dt.date(1970, 1, 1) + dt.timedelta(seconds=int(epoch[1] or epoch[2]))
     if date is None:
         read_as = f" ({order.replace('_', ' ')})" if order else ""
         raise DateError(f"'{cell[:40]}' is not a date with a day, month and year{read_as}")
@@ -160,9 +167,11 @@ def find_date_end(text: str, is_final: bool = False) -> int | None:
 def find_date_in_name(name: str, order: Order | None = None) -> dt.date | None:
     if dates := find_dates(name.replace("_", "-"), order):
         return dates[0]
-    if match := _COMPACT_FILE_NAME.search(name) or _SHORT_FILE_NAME.search(name):
-        return _build_date(*match.groups())
-    return None
+    match = _COMPACT_FILE_NAME.search(name) or _SHORT_FILE_NAME.search(name)
+    if match and (date := _build_date(*match.groups())):
+        return date
+    match = _NUMERIC_FILE_NAME.search(name)
+    return _parse_numeric(match, order) if match else None
 
 
 def parse_month(option: str) -> str:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from cbtext_spark.text.banks import BankRegistry, strip_host
 from cbtext_spark.text.dates import find_date_end
+from cbtext_spark.text.kinds import infer_kind
 from cbtext_spark.text.lemmas import load_common_words
 
 OPENING_CHARACTERS = 3000
@@ -16,6 +17,7 @@ _MAX_BYLINE_CHARACTERS = 700
 
 _WORD = r"(?:[^\W\d_a-zß-ÿ][\w'’.-]*|(?:d['’]|a[bl]-)\w+)"
 _NAME = rf"{_WORD}(?: (?:(?:de|da|del|dos|la|van|von|der|den|af|na|bin|binti|y) )*{_WORD}){{0,5}}"
+PERSON_NAME = re.compile(_NAME)
 _HONORIFIC = r"(?:(?:Mr|Ms|Mrs|Miss|Dr|Sir|Dame|Lord|Shri|Smt|Prof(?:essor)?)(?:\. ?| ))"
 _ROLE = r"(?:(?:Vice|Deputy)[ -])?(?:Chair(?:man|woman)?|Governor|President|Member|Director)"
 _FORM = (
@@ -24,10 +26,14 @@ _FORM = (
     r"discussion|conference|report|summary|words|points|evidence|foreword|letter|op-ed|text)"
 )
 _PERSON = rf"{_HONORIFIC}|(?:the )?(?:[A-Z]\w+[ -]){{0,2}}(?:{_ROLE}|Executive|Manager)\b|{_NAME}(?: and {_NAME})?,"
+_SPONSOR_VERBS = ("sponsored", "hosted", "organised", "organized", "attended", "convened")
+_NO_SPONSOR = "".join(f"(?<!{verb})" for verb in _SPONSOR_VERBS)
+_SPONSOR = re.compile(rf"(?:{'|'.join(_SPONSOR_VERBS)}) by .*")
+_BODY_START = r"Good (?:morn|even|after)|Ladies |At |Before "  # or a line about the event
 # From the start of a line, as in "Opening remarks (by video) by Ms A" or "Testimony of Governor B".
 _BYLINE_START = re.compile(
-    rf"(?m)^(?=[^\n:]{{0,120}}?\b{_FORM}\b[^:]{{0,90}}?"
-    rf"\s(?:[Bb]y|(?<!\nBank )of|with|from)\s(?:{_PERSON}))"
+    rf"(?m)^(?!{_BODY_START})(?=[^\n:]{{0,120}}?\b{_FORM}\b(?:(?!\n(?:At|Before) )[^:]){{0,90}}?"
+    rf"{_NO_SPONSOR}\s(?:[Bb]y|(?<!\nBank )of|with|from)\s(?:{_PERSON}))"
     rf"|^(?=[^\n:]{{0,120}}?\b(?:[Bb]y|{_FORM})\s{_HONORIFIC})"
 )
 _NAMED_TITLE = re.compile(rf"({_NAME}(?: (?:and|&) {_NAME})?)(?:,? Jr\.?)? ?: ?(.+)")
@@ -65,12 +71,6 @@ _BODY_MARK = re.compile(
 # A short line that ends in a name, before a capital, was ended on purpose and not wrapped.
 _SHORT_LINE_END = re.compile(r"(?m)^((?:.{0,35} )?[A-Z]\w{2,}(?<!Bank)(?<!Reserve))\n(?=[A-Z])")
 _SOURCE_LINE = re.compile(r"(?i)(?!at ).*(minutes|statement|press|meeting of|account of)")
-_KINDS = {
-    "press_conference": r"pres+[ _-]?conf",
-    "minutes": r"minutes|account of the monetary policy|^meeting of the .*committee|ecb.accounts",
-    "speech": r"speech|remarks|lecture|testimony",
-    "statement": r"statement|(?:policy|rate).decision|^decisions?\b",
-}
 
 
 @dataclass(frozen=True)
@@ -120,11 +120,14 @@ class Heading:
             for line in self.lines
             if re.match(r"[\d.]{10} \|", line)
         ]
-        return extract_speaker([self.byline]) or extract_speaker([*self.lines, *lines, *names])
+        # A line about the event names its hosts, guests and city, so it comes last.
+        own_lines = [line for line in self.lines if not re.match(f"{_BODY_START}|To ", line)]
+        candidates = ([self.byline], [*own_lines, *lines, *names], self.lines)
+        return next(filter(None, map(extract_speaker, candidates)), None)
 
     def find_bank(self, banks: BankRegistry) -> str | None:
         """Return the bank of a source line or of an affiliation; a title may name any bank."""
-        for line, next_line in pairwise([*self.lines, ""]):
+        for line, next_line in pairwise([*(_SPONSOR.sub("", line) for line in self.lines), ""]):
             is_source = _SOURCE_LINE.match(line) and line != self.byline and not self._named_title
             has_office = (
                 re.search(rf"(?i){_ROLE}s?(?:,| of| and| for| at|$)", line) and ":" not in line
@@ -150,6 +153,8 @@ class Heading:
                 if infer_kind(self.byline[:20]) == "press_conference"
                 else "speech"
             )
+        if any(line.lower() == "press conference" for line in self.lines[:4]):
+            return "press_conference"
         return infer_kind(*self.lines[:4])
 
 
@@ -226,7 +231,7 @@ def _take_short_lines(lines: list[str]) -> list[str]:
 def extract_speaker(lines: list[str]) -> str | None:
     for pattern in _SPEAKERS:
         for line in lines:
-            if match := pattern.search(line):
+            if match := pattern.search(_SPONSOR.sub("", line)):
                 name = re.split(r"['’]s\b|(?<=\w{3})\.(?: |$)| (?:At|Before|On) ", match[1])[0]
                 is_ordinary = all(word.lower() in load_common_words() for word in name.split())
                 if not is_ordinary or "." in name or re.search(_HONORIFIC, match[0]):
@@ -244,11 +249,3 @@ def extract_role(lines: list[str], banks: BankRegistry) -> tuple[str | None, str
             )
             return office[1], bank or (organization[1] if organization else None)
     return None, None
-
-
-def infer_kind(*hints: str) -> str | None:
-    for hint in hints:
-        for kind, pattern in _KINDS.items():
-            if re.search(pattern, hint, re.I):
-                return kind
-    return None

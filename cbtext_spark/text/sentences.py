@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from cbtext_spark.text.chunks import DictionaryEncoded, split_chunks, to_bool_array
 
-_TERMINATOR = r"[.!?][\"'”’)\]]*(\[?\d{1,2}\]?)?$"
+# In place of the space after a word, it ends the sentence there. No clean text has this character.
+FORCED_END = "\x03"
+_TERMINATOR = rf"(?:[.!?][\"'”’)\]]*(\[?\d{{1,2}}\]?)?|{FORCED_END})$"
 _NUMBER = r"\d\.\d+$"
 _ABBREVIATION = (
     r"(^|[^\p{L}.])((\p{L}\.){2,}|\p{Lu}\.|(?i:mr|mrs|ms|messrs|mses|dr|prof|st|jr|sr|vs|cf|fig|"
@@ -44,6 +46,7 @@ def locate_sentences(
     content = np.frombuffer(f" {' '.join(texts.to_pylist())} ".encode(), np.uint8)
     content = content[content.view(np.int8) >= -64]  # one byte for each character
     is_space = (content == ord(" ")) | (content - np.uint8(ord("\t")) <= 4)
+    is_space |= content == ord(FORCED_END)
     chunk_start, chunk_end = np.flatnonzero(np.diff(is_space)).reshape(-1, 2).T
     document = np.searchsorted(chunks.rows.offsets, np.flatnonzero(is_start), "right") - 1
     offset = np.cumsum(np.r_[0, pc.utf8_length(texts).to_numpy() + 1])[document]

@@ -4,7 +4,11 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from difflib import SequenceMatcher
+from functools import cache
 from typing import NamedTuple
+
+from cbtext_spark.text.word_lists import parse_entries, read_data_file
 
 _OFFICE = (
     r"(?:the|vice|deputy|acting|former|first|senior|executive|chair(?:man|woman|person)?|governor|"
@@ -17,6 +21,10 @@ _TRAILING_OFFICE = re.compile(
     rf"(?i)\s*(?:\(.*|,\s*(?:{_OFFICE}|jr|sr|ii|iii|phd|head|assistant|associate|general)\b.*|"
     r"\s(?:jr|sr|ii|iii)\.?$)"
 )
+_PLACEHOLDER = re.compile(
+    r"(?i)unknown(?: speaker| author)?|anonymous|unspecified|not (?:available|specified)|n\.a\.|\W+"
+)
+_MAX_YEAR_GAP = 4  # between two spellings of one person
 _SEVERAL = re.compile(r"(?i),|;|&|\||\band\b|\bof\b")
 _UNDECOMPOSED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ð": "d", "þ": "th"}
@@ -66,15 +74,73 @@ def parse_name(speaker: str) -> Name:
     return Name(tuple(words[:-1]), words[-1])
 
 
-def unify_speakers(
-    pairs: Iterable[tuple[str, str]], aliases: Mapping[str, str]
-) -> dict[tuple[str, str], str]:
-    """Return the one name for each (bank, speaker) pair; `aliases` maps spellings to chosen names.
+def is_placeholder(speaker: str) -> bool:
+    """Return whether `speaker` only says that the source knows no name."""
+    return bool(_PLACEHOLDER.fullmatch(speaker))
 
-    A shorter name joins a longer one if only one person fits. A surname alone, or with initials,
-    joins only a person at the same bank.
+
+@cache
+def _load_short_forms() -> list[set[str]]:
+    return [set(line.split()) for line in parse_entries(read_data_file("given_names.txt"))]
+
+
+def _list_initials(name: Name) -> str:
+    """Return the letters of given names such as "E.A.J." or "TT", or none if one is spelled out."""
+    is_spelled_out = any(len(word) > 1 and set(word) & set("aeiou") for word in name.given)
+    return "" if is_spelled_out else "".join(name.given)
+
+
+def _is_variant(name: Name, other: Name, year_gap: int) -> bool:
+    """Return whether two names of one surname and bank, `year_gap` years apart, are one person's."""
+    if not (name.given and other.given) or year_gap > _MAX_YEAR_GAP:
+        return False
+    if initials := _list_initials(name):
+        other_initials = _list_initials(other) or "".join(word[0] for word in other.given)
+        if initials.startswith(other_initials) or other_initials.startswith(initials):
+            return True
+        return year_gap <= 0 and other_initials in initials  # one who goes by a middle name
+    if "".join(name.given) == "".join(other.given):
+        return True
+    if len({words[1][0] for words in (name.given, other.given) if words[1:]}) > 1:
+        return False
+    first_names = {name.given[0], other.given[0]}
+    is_misspelled = SequenceMatcher(None, name.given[0], other.given[0]).ratio() >= 0.8
+    is_short_form = any(first_names <= forms for forms in _load_short_forms())
+    return is_short_form or is_misspelled and year_gap <= 0
+
+
+def _join_variants(careers: Mapping[tuple[str, Name], set[int]]) -> dict[tuple[str, Name], Name]:
+    """Return the name that stands for each bank and name in `careers`, which has their years."""
+    persons: dict[tuple[str, str], list[list[Name]]] = defaultdict(list)
+    joined = {}
+    for bank, name in sorted(careers, key=lambda key: (bool(_list_initials(key[1])), key)):
+        years = careers[bank, name]
+        candidates = []
+        for person in persons[bank, name.surname]:
+            known_years = set().union(*(careers[bank, other] for other in person))
+            gap = max(min(years) - max(known_years), min(known_years) - max(years))
+            if any(_is_variant(name, other, gap) for other in person):
+                candidates.append(person)
+        if len(candidates) != 1:
+            candidates = [[]]
+            persons[bank, name.surname] += candidates
+        candidates[0].append(name)
+        joined[bank, name] = candidates[0][0]
+    return joined
+
+
+def unify_speakers(
+    uses: Iterable[tuple[str, str, int]], aliases: Mapping[str, str]
+) -> dict[tuple[str, str], str]:
+    """Return the one name for each bank and speaker in `uses`, which also have a year.
+
+    `aliases` maps spellings to names. A shorter name joins a longer one if only one person fits.
+    A surname alone, initials or a short form join only a person at the same bank.
     """
-    counts = Counter(pairs)
+    years = defaultdict(list)
+    for bank, speaker, year in uses:
+        years[bank, speaker].append(year)
+    counts = {pair: len(pair_years) for pair, pair_years in years.items()}
     alias_names = {parse_name(alias): name for alias, name in aliases.items()}
     names = {pair: parse_name(pair[1]) for pair in counts}
     by_transliteration = {
@@ -105,6 +171,11 @@ def unify_speakers(
         return longest[0] if len(longest) == 1 else name
 
     full_names = {pair: find_full_name(pair[0], name) for pair, name in names.items()}
+    careers: dict[tuple[str, Name], set[int]] = defaultdict(set)
+    for pair, name in full_names.items():
+        careers[pair[0], name].update(years[pair])
+    variants = _join_variants(careers)
+    full_names = {pair: variants[pair[0], name] for pair, name in full_names.items()}
     spellings: dict[Name, Counter[str]] = defaultdict(Counter)
     for pair, count in counts.items():
         spellings[full_names[pair]][

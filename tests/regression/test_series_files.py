@@ -5,7 +5,7 @@ import pytest
 
 from cbtext_spark import UserError
 from cbtext_spark.regression.macro import compute_monthly_macro, compute_monthly_rate
-from cbtext_spark.regression.series_files import read_series
+from cbtext_spark.regression.series_files import FileOptions, read_series
 from cbtext_spark.text.banks import BankRegistry
 from tests.support import FED, get_data_path
 
@@ -13,7 +13,7 @@ ECB = "European Central Bank"
 
 
 def read_rates(path, bank):
-    rows = read_series(str(path), BankRegistry(), "rate", None)
+    rows = read_series(str(path), BankRegistry(), "rate", FileOptions())
     return compute_monthly_rate(rows[rows["bank"] == bank])
 
 
@@ -44,7 +44,9 @@ def test_the_ecbs_years_of_variable_rate_tenders_are_not_taken_for_holds():
 
 
 def test_fred_gdp_names_its_own_series():
-    rows = read_series(str(get_data_path("macro/raw/fred_GDPC1.csv")), BankRegistry(), None, None)
+    rows = read_series(
+        str(get_data_path("macro/raw/fred_GDPC1.csv")), BankRegistry(), None, FileOptions()
+    )
     assert set(zip(rows["bank"], rows["series"], strict=True)) == {(FED, "real_gdp")}
 
 
@@ -105,7 +107,7 @@ def test_publishers_layouts_in_a_zip(tmp_path, content, expected):
     with ZipFile(path := tmp_path / "a.zip", "w") as archive:
         archive.writestr("a.json" if content.startswith("{") else "a.csv", content)
     argument = str(path) if expected[0] else f"Ours={path}"
-    [row] = read_series(argument, BankRegistry(), "rate", None).itertuples()
+    [row] = read_series(argument, BankRegistry(), "rate", FileOptions()).itertuples()
     assert (row.bank, row.series, str(row.date.date()), row.value) == (
         expected[0] or "Ours",
         *expected[1:],
@@ -138,7 +140,7 @@ def test_a_percent_change_is_not_taken_for_a_level(tmp_path):
     pd.DataFrame({"DATE": months, "CPIAUCSL_PC1": 2.5}).to_csv(
         path := tmp_path / "a.csv", index=False
     )
-    inflation = read_series(f"Fed:cpi={path}", BankRegistry(), None, None)
+    inflation = read_series(f"Fed:cpi={path}", BankRegistry(), None, FileOptions())
     sample = compute_monthly_macro(inflation)
     assert sample["inflation"].tolist() == [2.5] * 14
 

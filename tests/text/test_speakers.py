@@ -5,7 +5,7 @@ from cbtext_spark.text.speakers import unify_speakers
 
 def unify_names(speakers, aliases=None):
     pairs = [speaker if isinstance(speaker, tuple) else ("Fed", speaker) for speaker in speakers]
-    names = unify_speakers(pairs, aliases or {})
+    names = unify_speakers([(*pair, 2020) for pair in pairs], aliases or {})
     return [names[pair] for pair in pairs]
 
 
@@ -41,12 +41,37 @@ def test_people_who_may_differ_stay_apart(speakers):
 
 
 def test_an_alias_joins_a_nickname_under_the_chosen_name():
-    speakers = ["Andrew G. Haldane", "Andy Haldane", "Mr Andy Haldane", "Andy Haldane"]
+    speakers = ["Andrew G. Haldane", "Sandy Haldane", "Mr Sandy Haldane", "Sandy Haldane"]
     assert len(set(unify_names(speakers))) == 2
-    assert set(unify_names(speakers, {"Andy Haldane": "Andrew Haldane"})) == {"Andrew Haldane"}
+    assert set(unify_names(speakers, {"Sandy Haldane": "Andrew Haldane"})) == {"Andrew Haldane"}
 
 
 def test_a_transliterated_umlaut_joins_only_the_name_that_has_it():
     spellings = ["Juergen Stark", "Jürgen Stark", "Jurgen Stark", "Michael Hall", "Michal Hall"]
-    unified = unify_speakers([("ECB", spelling) for spelling in spellings], {})
+    unified = unify_speakers([("ECB", name, 1990 + 6 * n) for n, name in enumerate(spellings)], {})
     assert list(unified.values()) == [*["Jürgen Stark"] * 3, *spellings[3:]]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "second_year", "is_one_person"),
+    [
+        ("Dave Penn", "David Penn", 2003, True),
+        ("E.A.J. Penn", "Edward Penn", 2001, True),
+        ("Andy Penn", "Andrew G Penn", 2000, True),
+        ("TT Penn", "Tito Penn", 2000, True),
+        ("A D Penn", "Daniel Penn", 2000, True),
+        ("Seong-Tae Penn", "Seongtae Penn", 2002, True),
+        ("Amando Penn", "Armando Penn", 2000, True),
+        ("Dave Penn", "David Penn", 2015, False),
+        ("V S Penn", "Samuel Penn", 2003, False),
+        ("David A Penn", "David B Penn", 2000, False),
+        ("Andrew Penn", "David Penn", 2000, False),
+    ],
+)
+def test_short_forms_join_where_the_years_fit(first, second, second_year, is_one_person):
+    names = unify_speakers([("BoE", first, 2000), ("BoE", second, second_year)], {})
+    assert (len(set(names.values())) == 1) == is_one_person
+
+
+def test_short_forms_stay_apart_at_different_banks():
+    assert len(set(unify_names([("BoE", "Dave Penn"), ("ECB", "David Penn")]))) == 2

@@ -68,3 +68,29 @@ def test_an_update_migrates_it_and_keeps_its_history(spark, tmp_path):
     expected = read_table(original, "sentiment_index")
     assert_frames_equal(expected, index[index["month"] < DECEMBER], ["made_by"], check_exact=True)
     assert project.classify(model="mood")["documents"] == 2
+
+
+@pytest.mark.parametrize(("preset", "revision_count"), [("default", 1), ("paper", 0)])
+def test_a_stored_transcript_loses_its_questions_in_one_vintage(
+    spark, tmp_path, preset, revision_count
+):
+    """These warehouses have the demo's first two years, and one press conference in March 2017."""
+    original = extract_warehouse(tmp_path / "original", f"2-transcript-{preset}")
+    warehouse = extract_warehouse(tmp_path, f"2-transcript-{preset}")
+    project = open_project(warehouse)
+    assert project.search("gloomy")["section"].tolist() == ["prepared"]
+    project.index()
+    assert project.search("gloomy")["section"].tolist() == [
+        ["prepared", "question"][revision_count]
+    ]
+    for name in ("vocabulary", "grid"):
+        assert_frames_equal(read_table(original, name), read_table(warehouse, name))
+    vintages = read_table(warehouse, "index_vintages").query("vintage > 1")
+    assert set(vintages["reason"]) == ({"upgrade"} if revision_count else set())
+    assert vintages["vintage"].nunique() == revision_count
+    before, after = (
+        read_table(path, "sentiment_index").query("series == 'CBSIw'").set_index("month")["value"]
+        for path in (original, warehouse)
+    )
+    assert list(map(str, after.index[after > before])) == ["2017-03-01"] * revision_count
+    assert len(read_table(warehouse, "index_revisions")) == revision_count

@@ -11,6 +11,9 @@ from operator import itemgetter
 
 import re2
 
+from cbtext_spark.ingest.parse import notes
+from cbtext_spark.ingest.parse.citations import drop_citations
+from cbtext_spark.ingest.parse.speaker_labels import is_label_line
 from cbtext_spark.text.lemmas import load_common_words
 from cbtext_spark.text.word_lists import parse_entries, read_data_file
 
@@ -26,38 +29,15 @@ _BLOCK_TAG = re.compile(
 _INLINE_TAG = re.compile(r"(?i)</?(?:[abiu]|em|strong|span|su[bp]|font)(?: \w+=[^<>]{1,500})?>")
 _TERMINAL_ESCAPE = re.compile(r"\x1b\[[\d;]{0,20}m")
 _PAGE_NUMBER = re.compile(r"(?i)(?:page )?[-– ]*\d{1,3}(?: ?(?:of|/) ?\d{1,3})?[-– ]*")
-_BIS_FOOTER = re.compile(r"BIS (?:Review \d+/\d{4}|central bankers['’] speeches)(?: \d{1,2}\b)?")
 _HYPHENATED_WORD = re.compile(r"-\n(?<=[a-z]-\n)([a-z]+)")
 _AFTER_LIGATURE = re.compile(r"(f[il]) ([a-z]+)")
 _LOST_LIGATURE = re.compile(r"[ ‡]ation(?:(?<=[Ii]n.ation)|(?<=[Dd]e.ation))")
 _LAST_WORD = re.compile(r"[A-Za-z]+$")
 _MISSING_SPACE = re.compile(r"\.(?=[A-Z](?:[a-z]| [a-z]))(?<=[a-z\d][a-z\d%)]\.)")
-_BACK_LINK = re.compile(r"Return to [Tt]ext")
-_FIRST_NOTE = re.compile(r"(?:\n|\. )(?=\[?1[.\]]? )")
-_BACK_MATTER = re.compile(
-    r"\n(?:References|REFERENCES|Bibliography|BIBLIOGRAPHY|Footnotes|FOOTNOTES|End ?[Nn]otes"
-    r"|ENDNOTES|Notes|NOTES):?\n"
-)
-_CITATION = re.compile(r"(?:19|20)\d\d[a-z]?[).,;]|\n\[?\d{1,2}[.\]]? ")
-_SOURCE_MARK = re.compile(
-    r"(?:19|20)\d\d[a-z]?[);]|[,.] (?:19|20)\d\d|\b(?:See|see|Ibid|pp?\.|[Vv]ol\.)|http|www\."
-)
-_MAX_BACK_HEADINGS = 8
-_CITATION_LINE = re.compile(
-    r"\n\d{1,3}\.? ?(?:See|Cf\.|Ibid|For (?:example|instance), see)[ ,.].{0,400}(?=\n|$)"
-)
-_NOTE_MARK = re.compile(r"\[\d{1,3}\]")
 _UNMAPPED_LIGATURE = re.compile("([A-Za-z]{0,20})\ufffe([a-z]+)")
 _CHARACTER_ID = re.compile(r"\(cid:(1[2-9]\d|2[0-4]\d|25[0-5])\)")
 _LETTER_SPACED = re.compile(r"(?m)^ *(?:\S {1,3}){6,60}\S? *$")
 _LIGATURES = ("", "fi", "fl", "ff", "ffi", "ffl")
-# In a text without line breaks, as in the ECB's file, runs of spaces part the references.
-_PARAGRAPH_BREAK = re.compile(r" {3,}|\n")
-_REFERENCE = re.compile(
-    r"(?:\[?\d{1,3}\]? )?(?:See |Cf\. |For .{0,80}?see |[A-Z][^.]{0,150}"
-    r"(?:\.[^.]{0,40}){0,12}?\((?:19|20)\d\d[a-z]?\)[,.:])"
-)
-_FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e|[Oo]ur|[Yy]ou|me)\b")
 _URL = re.compile(r"(?:https?://|www\.)[^\s<>\"”]*[^\s<>\"”.,;:)]")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 # RE2 finds these lines in one pass, where `re` would try each alternative on each line.
@@ -69,6 +49,11 @@ _PLAIN_BYTES = b"\n" + bytes(range(32, 127))
 _NOTICE = re.compile(
     r"(?:requires|enable) javascript|cookie policy|cookies on th|(?:site|we) uses? (?:\w+ )?cookies"
 )
+_WEB_FOOTER = re.compile(
+    r"You may also be interested in|Disclaimer\s?Please note|Related topics\n|Find out more about rel"
+    r"|Was this page useful|Are you happy with this page|Subscribe to (?:our|receive)|Our use of cook"
+)
+_MAX_FOOTER_CHARACTERS = 1200
 _PROSE_CAPITALS = frozenset("THE THAT WE IS ARE HAS HAVE TO IT WILL WAS IN AND".split())
 _get_initial = itemgetter(0)
 _MIN_MENU_LINES = 12
@@ -128,25 +113,6 @@ def _normalize_character(match: re.Match[str]) -> str:
     return "" if unicodedata.category(character) == "Cf" else " "
 
 
-def drop_trailing_references(text: str) -> str:
-    """Remove the references that end a text with no line breaks, if most of its last parts are."""
-    if "   " not in text or text.count("\n") > len(text) / 5000:
-        return text
-    starts = [match.end() for match in _PARAGRAPH_BREAK.finditer(text, len(text) // 4)]
-    end = len(text)
-    balance = 0
-    best_balance = 1
-    for start, stop in reversed(list(pairwise([*starts, len(text)]))):
-        if _REFERENCE.match(text, start, stop):
-            balance += 1
-            end, best_balance = (start, balance) if balance > best_balance else (end, best_balance)
-        elif _FIRST_PERSON.search(text, start, stop):
-            break
-        else:
-            balance -= (stop - start) // 300
-    return text[:end]
-
-
 def normalize_whitespace(text: str) -> str:
     """Collapse runs of whitespace within lines, and remove empty lines."""
     lines = map(str.strip, simplify_whitespace(text).split("\n"))
@@ -170,8 +136,16 @@ def _is_label(line: str) -> bool:
     return 2 * sum(map(str.islower, map(_get_initial, words))) <= len(words)
 
 
+def _is_speaker_label(line: str, lines: list[str]) -> bool:
+    """Return whether `line` is a name that follows whole sentences, which a page header does not."""
+    if not is_label_line(line):
+        return False
+    endings = [previous[-1:] for previous, current in pairwise(lines) if current == line]
+    return "?" in endings and sum(ending in ".?!" for ending in endings) > 0.7 * len(endings)
+
+
 def drop_page_headers(text: str) -> str:
-    lines = _BIS_FOOTER.sub("", text).split("\n")
+    lines = notes.BIS_FOOTER.sub("", text).split("\n")
     templates = [line.strip("0123456789 ") if 12 < len(line) <= 140 else "" for line in lines]
     repeated = (
         template
@@ -179,6 +153,7 @@ def drop_page_headers(text: str) -> str:
         if n >= _MIN_HEADER_REPEATS and template
     )
     headers = {template for template in repeated if _is_label(template)}
+    headers -= {header for header in headers if _is_speaker_label(header, lines)}
     return "\n".join(
         line
         for line, template in zip(lines, templates, strict=True)
@@ -194,6 +169,17 @@ def drop_boilerplate(text: str) -> str:
     content = _BOILERPLATE.sub(b"", text.encode(errors="replace"))
     lines = filter(None, content.decode().split("\n"))
     return "\n".join(filterfalse(is_notice, lines) if _NOTICE_WORD.search(content) else lines)
+
+
+def drop_web_footer(text: str) -> str:
+    """Remove the end of a web page from a line such as "You may also be interested in"."""
+    for match in _WEB_FOOTER.finditer(text, max(len(text) - _MAX_FOOTER_CHARACTERS, 0)):
+        if (
+            text[max(match.start() - 2, 0) : match.start()].endswith(("\n", ". "))
+            or not match.start()
+        ):
+            return text[: match.start()]
+    return text
 
 
 def _is_menu(lines: list[str]) -> bool:
@@ -218,41 +204,6 @@ def drop_menus(text: str) -> str:
             if _is_menu(lines[start:end]):
                 kept_lines[start:end] = [""] * (end - start)
     return "\n".join(filter(None, kept_lines))
-
-
-def drop_footnotes(text: str) -> str:
-    if links := list(_BACK_LINK.finditer(text)):
-        starts = list(_FIRST_NOTE.finditer(text, max(0, links[0].start() - 4000), links[0].start()))
-        # Notes are removed as a block only if they are contiguous.
-        is_contiguous = all(
-            b.start() - a.end() < 6000 for a, b in zip(links, links[1:], strict=False)
-        )
-        # The first note ends at the first link: a second numbered paragraph before it is the body's.
-        is_body = starts and re.search(
-            r"(?:\n|\. )\[?2[.\]]? [A-Z]", text[starts[-1].end() : links[0].start()]
-        )
-        if starts and is_contiguous and not is_body:
-            text = text[: starts[-1].end()] + text[links[-1].end() :]
-        text = _BACK_LINK.sub("", text)
-    text = _CITATION_LINE.sub("", text).replace("footnote[", "[")
-    return _NOTE_MARK.sub("", text).replace(". footnote ", ". ")
-
-
-def drop_references(text: str) -> str:
-    """Remove the text from a heading such as "References" on, if all of it matches citations."""
-    for heading in list(_BACK_MATTER.finditer(text, len(text) // 4))[-_MAX_BACK_HEADINGS:]:
-        tail = text[heading.end() - 1 :]
-        blocks = [tail[start : start + 3000] for start in range(0, max(len(tail) - 1500, 1), 3000)]
-        if all(map(_is_back_matter, blocks)):
-            return text[: heading.start()]
-    return text
-
-
-def _is_back_matter(block: str) -> bool:
-    """Return whether `block` has citations. Numbered paragraphs of a speech have numbers only."""
-    citation_count = len(_CITATION.findall(block))
-    has_sources = _SOURCE_MARK.search(block) is not None
-    return citation_count > len(block) / 1500 and has_sources
 
 
 def drop_urls_and_emails(text: str) -> str:
@@ -281,6 +232,7 @@ def repair_ligatures(text: str) -> str:
         return match[1] + match[2] if is_word else match[0]
 
     text = _AFTER_LIGATURE.sub(join_match, text)
+    text = text.replace("Ɵ", "ti").replace("Ʃ", "tt")  # as Calibri's ligatures are extracted
     return _LOST_LIGATURE.sub("flation", text) if "‡" in text or " ation" in text else text
 
 
@@ -291,13 +243,15 @@ def separate_sentences(text: str) -> str:
 RULES: tuple[Callable[[str], str], ...] = (
     repair_encoding,
     normalize_characters,
-    drop_trailing_references,
+    notes.drop_page_notes,
     normalize_whitespace,
+    drop_web_footer,
     drop_boilerplate,
-    drop_footnotes,
-    drop_references,
+    notes.drop_footnotes,
+    notes.drop_references,
     drop_menus,
     drop_page_headers,
+    drop_citations,
     drop_urls_and_emails,
     dehyphenate_words,
     repair_ligatures,
@@ -307,7 +261,7 @@ RULES: tuple[Callable[[str], str], ...] = (
 
 def prepare_heading(opening: str) -> str:
     """Return a text's `opening` with its characters repaired, and without page headers."""
-    opening = _BIS_FOOTER.sub("", normalize_characters(repair_encoding(opening)))
+    opening = notes.BIS_FOOTER.sub("", normalize_characters(repair_encoding(opening)))
     opening = re.sub(r"â(?<=\dâ)(?=\d)", "–", opening)  # a garbled dash, its control codes lost
     lines = _LETTER_SPACED.sub(
         lambda match: re.sub(r"(?<=\S) ", "", match[0]), opening

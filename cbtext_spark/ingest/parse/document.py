@@ -10,6 +10,7 @@ from cbtext_spark.config.filters import ALL_DOCUMENTS, DocumentFilter
 from cbtext_spark.ingest.parse.cleaning import clean_text, repair_encoding, simplify_whitespace
 from cbtext_spark.ingest.parse.metadata import DEFAULT_BANK_ORIGIN, MetadataResolver
 from cbtext_spark.ingest.parse.minhash import compute_sketch
+from cbtext_spark.ingest.parse.transcripts import find_turns
 from cbtext_spark.ingest.read.options import SourceOptions
 from cbtext_spark.ingest.read.schema import SOURCE_FIELDS, Record
 from cbtext_spark.ingest.read.user_columns import normalize_user_columns
@@ -23,7 +24,7 @@ _PATH_PARTS = 4  # the file and three directories; higher ones describe the mach
 _EXCEL_CELL_CHARACTERS = 32_767
 _MAX_FIELD_CHARACTERS = 5000
 _SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".csv")
-_MISSING_VALUES = {"", "na", "n/a", "nan", "null", "none", "-", "#n/a"}
+_MISSING_VALUES = {"", "na", "n/a", "nan", "null", "none", "-", "#n/a", "unknown"}
 
 
 def _hash_values(*values: object) -> str:
@@ -51,6 +52,7 @@ class RecordParser:
     banks: BankRegistry
     date_orders: dict[str, Order | None] = field(default_factory=dict)  # by table
     document_filter: DocumentFilter = ALL_DOCUMENTS
+    splits_turns: bool = True
 
     def __call__(self, record: Record) -> Record:
         parsed = {"source": record["source"], "row": record["row"]}
@@ -59,7 +61,7 @@ class RecordParser:
                 raise UnreadableError(record["cause"], record["reason"])
             parsed |= self._extract_metadata(record)
             self._require_selected(parsed)
-            return parsed | self._clean_document(parsed["text"])
+            return parsed | self._clean_document(parsed)
         except UnreadableError as error:
             return parsed | {"text": None, "cause": error.cause, "reason": str(error)}
 
@@ -91,7 +93,7 @@ class RecordParser:
             raise UnreadableError("truncated", reason)
         user_columns = normalize_user_columns(user_columns)
         order = self.date_orders.get(record["date_column"], options.date_order)
-        metadata, origins = MetadataResolver(
+        resolver = MetadataResolver(
             {
                 role: repair_encoding(value[:_MAX_FIELD_CHARACTERS])
                 for role, value in fields.items()
@@ -104,7 +106,11 @@ class RecordParser:
             order,
             self.banks,
             user_columns,
-        ).resolve_metadata()
+        )
+        try:
+            metadata, origins = resolver.resolve_metadata()
+        except UnreadableError as error:  # giving a date or a bank would not help such a text
+            raise find_text_defect(text, clean_text(text)) or error from None
         bank = self.banks.canonicalize_name(metadata["bank"])
         column_date = None
         if not is_file:
@@ -131,9 +137,11 @@ class RecordParser:
         if condition := self.document_filter.find_failed_condition(*values):
             raise UnreadableError("not_selected", f"the setting input.{condition} excludes it")
 
-    def _clean_document(self, text: str) -> Record:
+    def _clean_document(self, document: Record) -> Record:
+        text = document["text"]
         cleaned = clean_text(text)
         if defect := find_text_defect(text, cleaned):
             raise defect
         sketch = compute_sketch(cleaned).tobytes()
-        return {"clean_text": cleaned, "sketch": sketch, "length": len(cleaned)}
+        turns = find_turns(document | {"clean_text": cleaned}) if self.splits_turns else None
+        return {"clean_text": cleaned, "turns": turns, "sketch": sketch, "length": len(cleaned)}

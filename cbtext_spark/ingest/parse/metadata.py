@@ -7,33 +7,42 @@ import datetime as dt
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from cbtext_spark.ingest.parse import cleaning
+from cbtext_spark.ingest.parse.speaker_labels import is_meeting_transcript
 from cbtext_spark.ingest.read.options import ReadOptions
 from cbtext_spark.io.columns import normalize_name, to_identifier
 from cbtext_spark.io.limits import UnreadableError
 from cbtext_spark.text import headings
 from cbtext_spark.text.banks import ECB, BankRegistry
 from cbtext_spark.text.dates import DateError, Order, find_date_in_name, find_dates, parse_date
+from cbtext_spark.text.kinds import infer_kind, infer_kind_from_opening
 from cbtext_spark.text.lemmas import load_common_words
-from cbtext_spark.text.speakers import strip_offices
+from cbtext_spark.text.speakers import is_placeholder, strip_offices
 
 type Evidence = Iterator[tuple[str, Any]]
 
 DEFAULT_BANK_ORIGIN = "input.bank"
 _PUBLISHED = re.compile(
     r"(?im)^\W{0,9}(?:publication date|date of publication|published(?: on)?|release date|"
-    r"released(?: on)?|for (?:immediate )?release|embargo(?:ed)?)\b(.{0,60}\n?.{0,40})"
+    r"(?:not to be )?released(?: on| until)?|for (?:immediate )?release|embargo(?:ed)?)\b(.{0,60}(?:\n.{0,40}){0,2})"
 )
 _DAY_RANGE = re.compile(r"(?<![\d/.-])\b(\d\d?) ?[-–] ?\d\d?\b(?![-/.]\d)")
 _DOTTED_DATE = re.compile(r"\b\d\d?\.\d\d?\.\d{4}")  # always day first
 _MINUTES_OPENING = re.compile(r"(?i)\s*(account|minutes) of the")
 _EARLY_TITLE = re.compile(r"\s*(Mr|Ms|Mrs|M|Dr|Sir|Prof|(The\s+)?Bank\s+of\s+\w+)\b")
 _RELEASE_COLUMNS = ("releasedate", "publicationdate", "datepublished", "publisheddate", "published")
-_MAX_RELEASE_DELAY = dt.timedelta(100)  # a later date on a page is that of an edit
+# The date of a form's version or of an edit, and the rest of a line from a second delivery on.
+_OTHER_DATE = re.compile(
+    r"(?i)\b(?:updated|revised|modified|last update|version|next meeting)\W+(?:on )?[\w ./]{0,16},? ?\d{4}"
+    r"|(?<=\d{4})(?:;|[,.]? \(?(?:and|again|also|repeated)\b)(?!.*(?:publish|releas|broadcast)).*"
+)
+_FIRST_SENTENCE_CHARACTERS = 700  # with a letterhead
+_MAX_RELEASE_DELAY = dt.timedelta(60)  # a later date on a page is that of an edit
 
 
 def normalize_kind(kind: str) -> str:
@@ -69,7 +78,7 @@ class MetadataResolver:
             select_value("date", self._list_dates(values["kind"]))
         except DateError as error:
             raise UnreadableError("bad_date", f"its date is unusable: {error}") from None
-        select_value("bank", self._list_banks())
+        select_value("bank", self._list_banks(values["kind"]))
         select_value("speaker", self._list_speakers(values["kind"]))
         select_value("title", self._list_titles())
         if not values["date"]:
@@ -77,7 +86,10 @@ class MetadataResolver:
             raise UnreadableError("no_date", f"it has no date{hint}")
         if not values["bank"]:
             raise UnreadableError("no_bank", "it names no bank; add --set input.bank=NAME")
-        return values | {"speaker": values["speaker"] and strip_offices(values["speaker"])}, origins
+        speaker = strip_offices(values["speaker"] or "")
+        return values | {
+            "speaker": speaker if speaker and not is_placeholder(speaker) else None
+        }, origins
 
     @cached_property
     def _opening(self) -> str:
@@ -89,16 +101,20 @@ class MetadataResolver:
 
     def _list_kinds(self) -> Evidence:
         yield "column", normalize_kind(self.fields.get("kind", ""))
+        yield "body", is_meeting_transcript(self.text) and "transcript"
         if self.is_file:
-            yield "description", headings.infer_kind(self.fields.get("description", ""))
+            yield "description", infer_kind(self.fields.get("description", ""))
             yield "heading", self._heading.find_kind()
-            yield "path", headings.infer_kind(*reversed(self.path[-2:]))
-            yield "page", headings.infer_kind(self.fields.get("page_title", "").partition(",")[0])
+            yield "path", infer_kind(*reversed(self.path[-2:]))
+            yield "page", infer_kind(self.fields.get("page_title", "").partition(",")[0])
         else:
-            yield "column name", headings.infer_kind(self.layout)
-            yield "path", headings.infer_kind(self.path[-1])
+            yield "column name", infer_kind(self.layout)
+            yield "path", infer_kind(self.path[-1])
             if _MINUTES_OPENING.match(self.text):
                 yield "heading", "minutes"
+        if not (self.fields.get("speaker") or self.is_file and self._heading.byline):
+            opening = self._opening if self.is_file else self.text[: headings.OPENING_CHARACTERS]
+            yield "opening", infer_kind_from_opening(f"{self.fields.get('title', '')}\n{opening}")
         yield "default", "speech"
 
     def _list_dates(self, kind: str) -> Evidence:
@@ -130,12 +146,16 @@ class MetadataResolver:
             if name in self.fields
         ]
         ambiguity = None
+        lines = [_OTHER_DATE.sub("", line) for line in heading.lines]
+        later_dates = [("page", date) for date in page_dates]
+        with suppress(DateError):
+            later_dates[:0] = [("heading", date) for date in find_dates(" | ".join(lines), order)]
         for origin, line in (
-            ("description", self.fields.get("description", "")),
-            ("byline", heading.byline),
+            ("description", _OTHER_DATE.sub("", self.fields.get("description", ""))),
+            ("byline", _OTHER_DATE.sub("", heading.byline)),
             # A short line with a date takes precedence over a title that mentions one.
-            *(("heading", line) for line in sorted(heading.lines, key=lambda t: len(t) > 40)),
-            ("heading", " ".join(heading.lines)),
+            *(("heading", line) for line in sorted(lines, key=lambda t: len(t) > 40)),
+            ("heading", " ".join(lines)),
         ):
             # A speech is dated by its event's first day, and a decision by its meeting's last.
             line = _DAY_RANGE.sub(r"\1", line) if kind == "speech" else line
@@ -146,8 +166,9 @@ class MetadataResolver:
             except DateError as error:
                 ambiguity = error
                 dates = []
-            for date in page_dates if dates and kind == "minutes" else ():
-                yield "page", dt.timedelta(0) < date - dates[-1] <= _MAX_RELEASE_DELAY and date
+            # Minutes name their meeting's day, which a publication day soon after it outranks.
+            for name, date in later_dates if dates and kind == "minutes" else ():
+                yield name, dt.timedelta(0) < date - dates[-1] <= _MAX_RELEASE_DELAY and date
             yield origin, dates and dates[-1]
         if ambiguity:
             raise ambiguity
@@ -162,7 +183,7 @@ class MetadataResolver:
         for part in [*reversed(self.path), "-".join(self.path[:-1])]:
             yield "path", find_date_in_name(part, order)
 
-    def _list_banks(self) -> Evidence:
+    def _list_banks(self, kind: str) -> Evidence:
         banks = self.banks
         fields = self.fields
         yield "column", fields.get("bank")
@@ -183,13 +204,15 @@ class MetadataResolver:
         if self.is_file:
             yield "heading", banks.find_issuer(self._opening)
         yield DEFAULT_BANK_ORIGIN, self.options.bank
+        if kind in ("minutes", "statement", "transcript"):  # which open with their own bank
+            yield "opening", banks.find_mention(self._opening[:_FIRST_SENTENCE_CHARACTERS])
         if self.is_file and re.search(r"(?i)\bgovernor\b", " ".join(self._heading.lines)):
             yield "body", banks.find_dominant_mention(self.text)  # a cover page may name no bank
 
     def _list_speakers(self, kind: str) -> Evidence:
         yield "column", self.fields.get("speaker")
         yield "description", headings.extract_speaker([self.fields.get("description", "")])
-        if not self.is_file or kind == "minutes":
+        if not self.is_file or kind in ("minutes", "transcript"):
             return
         yield "heading", self._heading.find_speaker()
         name = self.path[-1]

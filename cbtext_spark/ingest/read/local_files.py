@@ -26,6 +26,7 @@ from cbtext_spark.ingest.read.schema import RAW_RECORD_COLUMNS, Record
 from cbtext_spark.ingest.read.user_columns import normalize_user_columns
 from cbtext_spark.io import limits
 from cbtext_spark.io.archives import ARCHIVE_SUFFIXES, InputFile, extract_archive, get_suffix
+from cbtext_spark.io.columns import DOCUMENT_COLUMNS, match_columns
 from cbtext_spark.io.converters import DOCUMENT_SUFFIXES
 from cbtext_spark.io.decoding import open_text
 from cbtext_spark.io.table_readers import READERS, read_rows
@@ -158,7 +159,7 @@ class FileStager:
         rows = read_rows(
             file.path,
             file.suffix,
-            lambda names: len(get_layout(tuple(names)).indices),
+            lambda names: len(match_columns(names, DOCUMENT_COLUMNS, options.columns)),
             options.encoding,
             self._keeps_empty_records,
         )

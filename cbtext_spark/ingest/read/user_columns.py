@@ -15,7 +15,7 @@ _MAX_ATTRIBUTE_CHARACTERS = 1000  # a longer value is a text, and keeps its line
 _KEPT_ROLES = ("country", "url")
 _RESERVED_NAMES = frozenset(
     """doc_id bank date speaker title kind source row source_id text clean_text source_bank made_by
-    user_columns label tone stance forward_looking uncertainty sentences period measure lexicon theme
+    user_columns turns section label tone stance forward_looking uncertainty sentences period measure lexicon theme
     value std_error documents""".split()
 )
 _RESERVED_PREFIXES = ("attention_", "tone_", "stance_")

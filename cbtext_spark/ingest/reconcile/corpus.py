@@ -1,6 +1,6 @@
 """Reads and writes of the stored corpus: its snapshot, its metadata and deletions from it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from hashlib import sha256
 
 import pandas as pd
@@ -8,18 +8,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cbtext_spark.errors import UserError
+from cbtext_spark.ingest.parse.transcripts import find_turns
 from cbtext_spark.ingest.read.user_columns import hash_user_columns
 from cbtext_spark.ingest.tables import DOCUMENTS, REJECTIONS, REMOVED_DOCUMENTS
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.warehouse.warehouse import Warehouse
 
-METADATA_COLUMNS = [name for name in DOCUMENTS.names if name not in ("text", "clean_text")]
+LARGE_COLUMNS = ("text", "clean_text", "turns")
+METADATA_COLUMNS = [name for name in DOCUMENTS.names if name not in LARGE_COLUMNS]
 _CONTENT_COLUMNS = ("bank", "date", "speaker", "title", "kind", "clean_text")
 
 
 def scan_documents(warehouse: Warehouse, doc_ids: Collection[str] | None = None) -> pd.DataFrame:
     """Return the corpus snapshot: each document's filter columns, length and content hashes."""
-    columns = ["doc_id", *_CONTENT_COLUMNS, "text"]
+    columns = ["doc_id", *_CONTENT_COLUMNS, "text", "turns"]
     parts = warehouse.scan_table(DOCUMENTS, columns, doc_ids).map(_describe_documents).collect()
     empty = _describe_documents(pa.RecordBatch.from_pylist([], DOCUMENTS.select_schema(columns)))
     rows = pa.Table.from_batches([empty, *parts]).to_pandas()
@@ -40,12 +42,12 @@ def _describe_documents(batch: pa.RecordBatch) -> pa.RecordBatch:
 
     text_hashes = hash_values(batch["text"])
     hashes = [text_hashes, *(hash_values(batch[name]) for name in _CONTENT_COLUMNS)]
+    content = pc.binary_join_element_wise(*hashes, ",", null_handling="replace")
+    content = pc.binary_join_element_wise(content, batch["turns"], ",", null_handling="skip")
     columns = {
         "length": pc.utf8_length(batch["clean_text"]),
         "text_hash": text_hashes,
-        "fingerprint": hash_values(
-            pc.binary_join_element_wise(*hashes, ",", null_handling="replace")
-        ),
+        "fingerprint": hash_values(content),
     }
     return pa.record_batch({n: batch[n] for n in ("doc_id", "bank", "date", "kind")} | columns)
 
@@ -71,6 +73,30 @@ def describe_stored_documents(context: RunContext) -> pd.DataFrame:
     hashes = context.read_corpus().reindex(columns=["doc_id", "length", "text_hash"])
     rows["source_bank"] = rows["source_bank"].fillna(rows["bank"])
     return rows.merge(hashes.astype({"text_hash": "str"}), "left", "doc_id")
+
+
+def refresh_turns(context: RunContext) -> None:
+    """Make `documents.turns` agree with the stored texts, the settings and this release's rules."""
+    warehouse = context.warehouse
+    splits_turns = context.settings.transcripts.split_turns
+
+    def list_changes(batch: pa.RecordBatch) -> Iterator[tuple[str, str | None]]:
+        for document in batch.to_pylist():
+            turns = find_turns(document) if splits_turns else None
+            if turns != document["turns"]:
+                yield document["doc_id"], turns
+
+    columns = ["doc_id", "kind", "speaker", "title", "clean_text", "turns"]
+    changes = dict(warehouse.scan_table(DOCUMENTS, columns).flatMap(list_changes).collect())
+
+    def apply_changes(batch: pa.RecordBatch) -> pa.RecordBatch:
+        pairs = zip(batch["doc_id"].to_pylist(), batch["turns"].to_pylist(), strict=True)
+        turns = pa.array([changes.get(doc_id, stored) for doc_id, stored in pairs], pa.string())
+        return batch.drop_columns("turns").append_column("turns", turns)
+
+    if changes:
+        rows = warehouse.scan_table(DOCUMENTS, DOCUMENTS.arrow_schema.names)
+        warehouse.overwrite_table(DOCUMENTS, rows.map(apply_changes), None)
 
 
 def delete_documents(context: RunContext, doc_ids: Collection[str]) -> None:

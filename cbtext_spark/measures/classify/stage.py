@@ -18,6 +18,7 @@ from cbtext_spark.measures.tables import add_model_column
 from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.runner.stage import EmptySummary, Stage, TableRows
 from cbtext_spark.spark.batches import cache_rdd
+from cbtext_spark.text.turns import TEXT_COLUMNS
 from cbtext_spark.warehouse.manifest import SavedClassifier
 
 
@@ -46,7 +47,7 @@ class ClassifyStage(Stage[EmptySummary]):
     def transform(self, context: RunContext, batch: DocumentBatch) -> TableRows:
         model_record = self._get_classifier(context)
         load_model = create_loader(context, model_record)
-        documents = batch.scan_table(DOCUMENTS, "doc_id", "clean_text")
+        documents = batch.scan_table(DOCUMENTS, "doc_id", *TEXT_COLUMNS)
         classes = map_sentences(
             documents, lambda texts: predict_classes(load_model(), texts), model_record.is_neural
         )

@@ -26,6 +26,7 @@ from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.runner.execution import refresh_stage
 from cbtext_spark.runner.stage import EmptySummary, Stage, TableRows
 from cbtext_spark.spark.batches import cache_rdd
+from cbtext_spark.text.turns import TEXT_COLUMNS
 from cbtext_spark.tokens.stage import TOKENIZE_STAGE
 from cbtext_spark.tokens.tables import TOKENS
 from cbtext_spark.warehouse.manifest import SavedEmbedding
@@ -96,7 +97,7 @@ class SentenceEmbedStage(EmbedStage):
 
     def transform(self, context: RunContext, batch: DocumentBatch) -> TableRows:
         load_model = distribution.distribute_model(context, locate_encoder(self._model_record))
-        vectors = embed_documents(batch.scan_table(DOCUMENTS, "doc_id", "clean_text"), load_model)
+        vectors = embed_documents(batch.scan_table(DOCUMENTS, "doc_id", *TEXT_COLUMNS), load_model)
         yield DOCUMENT_VECTORS, add_model_column(vectors, self.model)
 
 

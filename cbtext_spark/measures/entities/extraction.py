@@ -19,6 +19,7 @@ from cbtext_spark.spark.arrow import Columns
 from cbtext_spark.spark.batches import Batches, to_batches, to_frame
 from cbtext_spark.text.banks import BankRegistry
 from cbtext_spark.text.headings import extract_role, extract_speaker, parse_heading
+from cbtext_spark.text.turns import TEXT_COLUMNS, select_sections
 from cbtext_spark.warehouse.schema import Table
 
 _MIN_FULL_NAME_SHARE = 0.8
@@ -42,12 +43,17 @@ def extract_entities(
             values = {"doc_id": document["doc_id"], "text": text[mention.start : mention.end]}
             yield values | mention._asdict() | {"name": name}
 
-    tagged = map_sentences(documents.scan_table(DOCUMENTS, "doc_id", "clean_text"), tag_sentences)
+    tagged = map_sentences(documents.scan_table(DOCUMENTS, "doc_id", *TEXT_COLUMNS), tag_sentences)
     sentences = to_frame(documents.warehouse.spark, tagged, _TAGGED).where(F.col("named") != "[]")
     lists = F.collect_list(F.struct("start", "named")).alias("sentences")
-    texts = documents.read_frame(DOCUMENTS).select("doc_id", "clean_text")
+    texts = documents.read_frame(DOCUMENTS).select("doc_id", *TEXT_COLUMNS)
     batches = to_batches(texts.join(sentences.groupBy("doc_id").agg(lists), "doc_id", "left"))
-    return _map_documents(batches, list_rows, ENTITIES)
+    own_words = batches.map(
+        lambda rows: rows.drop_columns("clean_text").append_column(
+            "clean_text", select_sections(rows)
+        )
+    )
+    return _map_documents(own_words, list_rows, ENTITIES)
 
 
 def extract_speakers(documents: DocumentBatch, banks: BankRegistry) -> RDD[Columns]:

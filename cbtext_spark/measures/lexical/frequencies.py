@@ -13,6 +13,7 @@ from pyspark.sql import functions as F
 from cbtext_spark.measures.lexical.ngrams import count_ngrams
 from cbtext_spark.spark.arrow import Columns, split_by_value
 from cbtext_spark.spark.batches import to_batches
+from cbtext_spark.text.turns import TEXT_COLUMNS, select_sections
 from cbtext_spark.tokens.stop_words import load_mllib_stop_words
 
 _DISTINCTIVE_TERM_COUNT = 30
@@ -28,13 +29,13 @@ def count_ngram_frequencies(documents: DataFrame) -> RDD[Columns]:
 
     def count_partition(batches: Iterable[pa.RecordBatch]) -> Iterator[Columns]:
         for _, parts in groupby(split_by_value(batches, "group"), lambda part: part[0]):
-            rows = pa.Table.from_batches(batch for _, batch in parts)
-            ngrams = count_ngrams(rows["clean_text"].combine_chunks(), stop_words)
+            rows = pa.concat_batches([batch for _, batch in parts])
+            ngrams = count_ngrams(select_sections(rows), stop_words)
             yield {name: ngrams[name] for name in ngrams.column_names} | {
                 name: pa.repeat(rows[name][0], len(ngrams)) for name in ("bank", "year")
             }
 
-    texts = documents.select("bank", F.year("date").alias("year"), "clean_text")
+    texts = documents.select("bank", F.year("date").alias("year"), *TEXT_COLUMNS)
     grouped = texts.withColumn("group", F.concat_ws(" ", "year", "bank"))
     task_count = 4 * documents.sparkSession.sparkContext.defaultParallelism
     sorted_texts = grouped.repartition(task_count, "group").sortWithinPartitions("group")

@@ -20,6 +20,7 @@ from cbtext_spark.runner.stage import EmptySummary, Stage, TableRows
 from cbtext_spark.spark.arrow import Columns
 from cbtext_spark.text.chunks import split_chunks
 from cbtext_spark.text.polarity import load_textblob_lexicon, measure_polarity
+from cbtext_spark.text.turns import TEXT_COLUMNS, select_sections
 
 _SPECTRUM_KEY = ["scope", "total_count"]
 
@@ -33,11 +34,11 @@ class MeasureStage(Stage[EmptySummary]):
         lexicon = load_textblob_lexicon()  # on the driver, so that no worker imports NLTK
 
         def measure_batch(rows: pa.RecordBatch) -> Columns:
-            chunks = split_chunks(rows["clean_text"])
+            chunks = split_chunks(select_sections(rows))
             measures = measure_readability(chunks) | measure_polarity(chunks, lexicon)
             return measures | {"doc_id": rows["doc_id"]}
 
-        documents = batch.scan_table(DOCUMENTS, "doc_id", "clean_text")
+        documents = batch.scan_table(DOCUMENTS, "doc_id", *TEXT_COLUMNS)
         yield tables.DOCUMENT_MEASURES, documents.map(measure_batch)
 
 

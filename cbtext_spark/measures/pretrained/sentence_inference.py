@@ -9,6 +9,7 @@ from cbtext_spark.spark.arrow import Columns
 from cbtext_spark.spark.batches import Batches, shuffle_rows
 from cbtext_spark.text.chunks import hash_strings
 from cbtext_spark.text.sentences import split_sentences
+from cbtext_spark.text.turns import select_sections
 
 _TASKS_PER_CORE = 8  # small tasks, so that slow inference keeps every core busy
 
@@ -37,7 +38,7 @@ def map_sentences(
 
 
 def _split_batch(batch: pa.RecordBatch) -> pa.Table:
-    sentences = split_sentences(batch["clean_text"])
+    sentences = split_sentences(select_sections(batch))
     columns = {
         "doc_id": batch["doc_id"].take(sentences.document),
         "start": pa.array(sentences.start, pa.int32()),
