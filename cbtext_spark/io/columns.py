@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from cbtext_spark.io.limits import UnreadableError
 
@@ -36,7 +37,7 @@ def to_identifier(name: object) -> str:
 
 
 def match_columns(
-    names: Iterable[object], synonyms: Synonyms, overrides: Mapping[str, str] | None = None
+    names: Iterable[object], synonyms: Synonyms, overrides: Mapping[Any, str] | None = None
 ) -> dict[str, int]:
     """Return the column index of each role. Names in `overrides` take precedence over `synonyms`."""
     normalized = [normalize_name(name) for name in names]
