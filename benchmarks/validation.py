@@ -8,6 +8,7 @@ import statsmodels.formula.api as smf
 from scipy.stats import pearsonr
 
 from benchmarks.setup import CORPUS, DATA, ROOT, WORK_DIRECTORY, read_table
+from benchmarks.stance import evaluate_landmarks
 from cbtext_spark.api import SummaryProject
 from cbtext_spark.regression.events import regress_events
 from cbtext_spark.text.speakers import parse_name
@@ -28,13 +29,13 @@ EVENTS = (
 PAGE = """# Validation
 
 Made by `python -m benchmarks.validation`, with the default settings. Each check is listed whatever its result;
-**bold** marks p below 0.05, with no correction for the number of tests. Tone and stance are built-in word lists and
-rules, and nothing was fitted to these data.
+**bold** marks p below 0.05, with no correction for the number of tests. Tone is a word list, and stance
+the [built-in model](stance-model.md). Neither was fitted to these outcomes, but the model was trained on sentences of
+most of these documents.
 
 ## Against a published hawkishness index
 
-Correlations with the RoBERTa scores of Shah, Paturi and Chava (2023), by document. The stance rules were developed
-on half of the minutes; the other half gives the [benchmark's figure](benchmarks.md#stance-stance).
+Correlations with the RoBERTa scores of Shah, Paturi and Chava (2023), by document.
 
 {0}
 
@@ -60,6 +61,13 @@ those days. Errors are clustered by member. The dissents are from Thornton and W
 St. Louis Fed.
 
 {3}
+
+## Landmarks
+
+The directions are those that history gave each text, and were model-labelled before any score was seen. A score is right
+if it has that sign. So a text that argued for easing from a hawkish starting point can be wrong here.
+
+{4}
 """
 
 
@@ -161,6 +169,19 @@ def compare_dissenters(documents: pd.DataFrame) -> Iterator[dict[str, object]]:
         } | results
 
 
+def list_landmarks() -> Iterator[dict[str, object]]:
+    verdicts = {True: "right", False: "**wrong**", None: "not in the data"}
+    for row in evaluate_landmarks():
+        yield {
+            "Date": row["date"],
+            "Bank": row["bank"],
+            "Text": row["event"],
+            "Direction": row["direction"],
+            "Stance": "" if row["stance"] is None else f"{row['stance']:+.2f}",
+            "Result": verdicts[row["is_right"]],
+        }
+
+
 def main() -> None:
     project = SummaryProject(WAREHOUSE, settings={"topics.engine": "fanout"})
     speeches = (DATA / "speeches").glob("*.parquet")
@@ -177,6 +198,7 @@ def main() -> None:
         forecast_rates(project),
         study_markets(project, documents),
         compare_dissenters(documents),
+        list_landmarks(),
     )
     (ROOT / "docs" / "validation.md").write_text(
         PAGE.format(*(format_table(list(rows)) for rows in tables))

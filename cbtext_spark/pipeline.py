@@ -26,6 +26,7 @@ from cbtext_spark.topics.grid_stage import GRID_STAGE
 from cbtext_spark.topics.labels_stage import LABELS_STAGE
 from cbtext_spark.topics.seeds_stage import SEEDS_STAGE
 from cbtext_spark.topics.stage import TOPICS_STAGE
+from cbtext_spark.topics.tables import TERM_WEIGHTS
 from cbtext_spark.warehouse.schema import Table
 
 # The stages that `run`, `update` and `remove` keep fresh, in dependency order.
@@ -67,6 +68,7 @@ _UNTRACKED_TABLES = (
     ingest_tables.MERGED_DOCUMENTS,
     ingest_tables.SOURCES,
     dtm_tables.PRUNING_TERMS,
+    TERM_WEIGHTS,
     index_tables.INDEX_VINTAGES,
     index_tables.INDEX_REVISIONS,
     classify_tables.CLASSIFIER_SCORES,

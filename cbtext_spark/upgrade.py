@@ -17,6 +17,7 @@ from cbtext_spark.measures.pretrained.loading import TAGGER
 from cbtext_spark.measures.pretrained.sources import ModelSource
 from cbtext_spark.pipeline import ALL_STAGES, MAIN_STAGES
 from cbtext_spark.runner.context import RunContext
+from cbtext_spark.runner.freshness import needs_fit
 from cbtext_spark.runner.stage import Stage
 from cbtext_spark.runner.upgrades import (
     adopt_migrated_records,
@@ -24,6 +25,8 @@ from cbtext_spark.runner.upgrades import (
     invalidate_record,
     restore_snapshots,
 )
+from cbtext_spark.topics.stage import TOPICS_STAGE, describe_topics, load_topic_models
+from cbtext_spark.topics.tables import TOPICS
 from cbtext_spark.warehouse.manifest import FORMAT_VERSION
 
 
@@ -119,13 +122,25 @@ def _migrate_tables_from_v2(context: RunContext) -> None:
     The stages whose version changed write the rest of what format 3 adds.
     """
     warehouse = context.warehouse
-    for table in filter(warehouse.has_table, [DOCUMENTS]):
-        warehouse.append_rows(table, pd.DataFrame(), None)  # publication adds the columns
+    if warehouse.has_table(DOCUMENTS):
+        warehouse.append_rows(DOCUMENTS, pd.DataFrame(), None)  # publication adds `turns`
+    if _has_saved_model(context):
+        made_by = warehouse.read_pandas(TOPICS, ["made_by"])["made_by"].iloc[0]
+        warehouse.overwrite_table(
+            TOPICS, describe_topics(context, load_topic_models(context)), made_by
+        )
     settings = context.settings
     paper = load_settings("paper")
     if (settings.tokens.form, settings.dtm.pruning) == (paper.tokens.form, paper.dtm.pruning):
         context.settings = settings.model_copy(update={"transcripts": paper.transcripts})
         context.manifest.settings["transcripts"] = paper.transcripts.model_dump()
+
+
+def _has_saved_model(context: RunContext) -> bool:
+    """Return whether `topics` holds the model of the stored vocabulary and grid."""
+    records = context.manifest.stages
+    stages: list[Stage[Any]] = [TOPICS_STAGE, *TOPICS_STAGE.dependencies]
+    return all(s.name in records for s in stages) and not needs_fit(context, TOPICS_STAGE)
 
 
 _TABLE_MIGRATIONS: dict[int, Callable[[RunContext], None]] = {

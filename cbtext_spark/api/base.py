@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from cbtext_spark.runner.context import RunContext
 
 type Inputs = Input | Sequence[Input]
-type Names = str | Sequence[str] | None
+type Names = str | int | Sequence[str | int] | None
 type Paths = str | Path | Sequence[str | Path]
 type Day = str | date | None
 type Count = int  # at least 1
@@ -36,6 +36,7 @@ SHARED_PARAMETERS = {
     "until": "Only documents up to this day, as YYYY-MM-DD.",
     "where": "A SQL condition on the documents' columns, such as `voter = 'yes'`.",
     "theme": "Measure only the sentences of this theme, or of each of several.",
+    "topic": "For `topic_share`: a topic's number or name, or a label for the sum of its topics.",
     "forward_looking": "Measure only forward-looking sentences.",
     "section": "Measure only `prepared`, `answer` or `question`; by default the first two.",
     "stale": "Read the table even if its stage is not fresh.",
@@ -83,7 +84,7 @@ def parse_parameter_docs(function: Callable[..., Any]) -> dict[str, str]:
 
 def to_list(values: Any) -> list[str]:
     """Return one value, several or None as a list of strings."""
-    return list(map(str, [values] if isinstance(values, str | Path) else values or []))
+    return list(map(str, [values] if isinstance(values, str | Path | int) else values or []))
 
 
 def split_names(values: Names) -> list[str]:

@@ -13,6 +13,7 @@ from cbtext_spark.api.base import (
     build_query,
     expand_selection,
     split_names,
+    to_list,
 )
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class QuestionMethods(ProjectBase):
         measure: str = "tone",
         *,
         theme: Names = None,
+        topic: Names = None,
         by: Names = "bank",
         frequency: str = "month",
         adjust: bool = False,
@@ -38,15 +40,15 @@ class QuestionMethods(ProjectBase):
         """Return a measure's mean over documents, with counts and standard errors.
 
         Args:
-            measure: `tone`, `stance`, `attention`, `forward_looking`, `uncertainty`, or the name
-                of a lexicon or classifier.
+            measure: `tone`, `stance`, `decision`, `attention`, `forward_looking`, `uncertainty`,
+                `topic_share`, or the name of a lexicon or classifier.
             by: Columns to group by: `bank`, `speaker`, `kind`, `section`, `label` or the input's own.
             frequency: `document`, `day`, `month`, `quarter`, `year` or `all`.
-            adjust: Take out month and kind effects.
+            adjust: Take out the effect of kinds; with `frequency` all, also that of months.
             min_documents: Leave out rows with fewer documents.
         """
         from cbtext_spark.query.export import write_result
-        from cbtext_spark.query.measures import resolve_measures
+        from cbtext_spark.query.measure_names import resolve_measures
         from cbtext_spark.query.parts import parse_sections
         from cbtext_spark.query.series import compute_series
 
@@ -56,11 +58,13 @@ class QuestionMethods(ProjectBase):
                 context,
                 [measure],
                 split_names(theme),
+                split_names(topic),
                 is_forward_only=forward_looking,
                 sections=parse_sections(split_names(section)),
             )
-            rows = compute_series(context, query, measures, split_names(by), frequency, adjust)
-            rows = rows[rows["documents"] >= min_documents].reset_index(drop=True)
+            rows = compute_series(
+                context, query, measures, split_names(by), frequency, adjust, min_documents
+            )
             return write_result(context, rows, out)
 
     @expand_selection
@@ -143,6 +147,7 @@ class QuestionMethods(ProjectBase):
         *,
         measure: str | None = None,
         theme: str | None = None,
+        topic: str | None = None,
         section: Names = None,
     ) -> Result:
         """Return the labels, documents, words and sentences that sum to a month's value.
@@ -157,7 +162,7 @@ class QuestionMethods(ProjectBase):
 
         sections = parse_sections(split_names(section))
         with self._request.open_reader() as context:
-            return explain_month(context, bank, month, measure, theme, sections)
+            return explain_month(context, bank, month, measure, theme, to_list(topic), sections)
 
     def report(self, out: str | Path = "report.html", bank: str | None = None) -> Path:
         """Write the offline report and its figures, and return the page's path.

@@ -28,6 +28,7 @@ class RegressionMethods(ProjectBase):
         *,
         measure: Names = None,
         theme: Names = None,
+        topic: Names = None,
         forward_looking: bool = False,
         controls: Paths | None = None,
         meetings: Paths | None = None,
@@ -63,6 +64,7 @@ class RegressionMethods(ProjectBase):
             out: Also write the table under this name, as .tex and .md, and the curve beside it.
         """
         from cbtext_spark.index.stage import INDEX_STAGE
+        from cbtext_spark.query.measure_names import resolve_measures
         from cbtext_spark.query.regressors import read_regressors
         from cbtext_spark.regression import command
         from cbtext_spark.runner.execution import refresh_stage
@@ -75,9 +77,9 @@ class RegressionMethods(ProjectBase):
             design = command.set_window(design, selection.get("since"), selection.get("until"))
             design = command.exclude_periods(context, design, to_list(exclude), exclude_lower_bound)
             refresh_stage(context, INDEX_STAGE)
-            documents, terms = read_regressors(
-                context, query, split_names(measure), split_names(theme), forward_looking
-            )
+            names = map(split_names, (measure, theme, topic))
+            measures = resolve_measures(context, *names, is_forward_only=forward_looking)
+            documents, terms = read_regressors(context, query, measures)
             seed_count = seeds if robustness else None
             summary = command.run_regression(context, design, documents, terms, seed_count, out)
         return self._present_table(summary, "regression")
@@ -90,6 +92,7 @@ class RegressionMethods(ProjectBase):
         *,
         measure: Names = "stance",
         theme: Names = None,
+        topic: Names = None,
         forward_looking: bool = False,
         rows: str | None = None,
         difference: bool = False,
@@ -108,6 +111,7 @@ class RegressionMethods(ProjectBase):
             columns: Name the column of dates, as date=NAME.
         """
         from cbtext_spark.query.export import write_result
+        from cbtext_spark.query.measure_names import resolve_measures
         from cbtext_spark.query.regressors import read_regressors, study_events
         from cbtext_spark.regression.command import build_file_options
         from cbtext_spark.regression.events import read_market_moves
@@ -116,7 +120,34 @@ class RegressionMethods(ProjectBase):
         with self._request.open_reader([out]) as context:
             options = build_file_options(context, split_names(columns))
             moves = read_market_moves(Path(file), column, rows, difference, options)
-            documents, terms = read_regressors(
-                context, query, split_names(measure), split_names(theme), forward_looking
-            )
+            names = map(split_names, (measure, theme, topic))
+            measures = resolve_measures(context, *names, is_forward_only=forward_looking)
+            documents, terms = read_regressors(context, query, measures)
             return write_result(context, study_events(documents, terms, moves), out)
+
+    @expand_selection
+    def topic_effects(
+        self,
+        on: Names,
+        *,
+        categories: Names = None,
+        cluster: str | None = None,
+        out: str | Path | None = None,
+        **selection: Unpack[Selection],
+    ) -> pd.DataFrame:
+        """Return the least-squares regression of each topic's share on the documents' columns.
+
+        Args:
+            on: The regressors: `bank`, `speaker`, `kind`, `year` or the input's own columns.
+            categories: Numeric columns that get an effect for each value, and not a slope.
+            cluster: Cluster the standard errors by this column; by default they are HC1.
+        """
+        from cbtext_spark.query.export import write_result
+        from cbtext_spark.query.topic_effects import compute_topic_effects
+
+        query = build_query(selection)
+        with self._request.open_reader([out]) as context:
+            rows = compute_topic_effects(
+                context, query, split_names(on), split_names(categories), cluster
+            )
+            return write_result(context, rows, out)

@@ -181,7 +181,12 @@ def _print_corpus(corpus: dict[str, Any], detailed: bool) -> None:
 def _print_topics(topics: list[dict[str, Any]]) -> None:
     print_rows(
         [
-            {"topic": n, "label": t["label"] + "?" * t["doubtful"], "terms": t["terms"]}
+            {
+                "topic": n,
+                "name": t["name"],
+                "label": t["label"] + "?" * t["doubtful"],
+                "terms": t["terms"],
+            }
             for n, t in enumerate(topics)
         ],
         max_width=200,

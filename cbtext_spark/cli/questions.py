@@ -50,7 +50,14 @@ def diff(call: Call, as_json: Json = False) -> None:
             "{bank}, {date} against {previous_date}: "
             "stance {previous_stance:+.2f} to {stance:+.2f}, a change of {stance_change:+.2f}"
         )
-        display.print_message(template.format_map(rows.iloc[0].to_dict()), "bold")
+        from cbtext_spark.sentences.tables import DECISION_NAMES
+
+        first = rows.iloc[0].to_dict()
+        display.print_message(template.format_map(first), "bold")
+        now, before = (
+            DECISION_NAMES.get(first[name], "none") for name in ("decision", "previous_decision")
+        )
+        display.print_message(f"Rate decision: {now}; before, {before}", "bold")
         display.print_redline(zip(rows["change"], rows["text"], strict=True))
 
 

@@ -1,7 +1,7 @@
-"""The output of `regress` and `event-study`."""
+"""The output of `regress`, `event-study` and `topic-effects`."""
 
 from cbtext_spark.cli import display
-from cbtext_spark.cli.registry import Call, Json, register_command
+from cbtext_spark.cli.registry import Call, Json, Limit, register_command
 
 
 @register_command("Regressions")
@@ -34,3 +34,12 @@ def event_study(call: Call, as_json: Json = False) -> None:
     rows = call.run()
     if not display.report_output(rows, call.arguments["out"], as_json):
         display.print_frame(rows, len(rows))
+
+
+@register_command("Regressions")
+def topic_effects(call: Call, limit: Limit = 40, as_json: Json = False) -> None:
+    """Regress each topic's share on the documents' columns."""
+    rows = call.run()
+    if not display.report_output(rows, call.arguments["out"], as_json):
+        effects = rows[rows["term"] != "intercept"]
+        display.print_frame(effects.nsmallest(limit, "p_value").sort_index(), len(rows))

@@ -141,6 +141,12 @@ class TopicSettings(Section):
     beta: Axis[Prior] = _declare_setting([0.01, 0.11], "The topic-word priors to try.")
     seeds: Axis[Annotated[int, Field(ge=0, lt=2**31)]] = _declare_setting([0], "The seeds to try.")
     per_bank: bool = _declare_setting(False, "One model for each bank, not one pooled model.")
+    keep_house_style: bool = _declare_optional_feature(
+        False, "Fit a pooled model on plain counts, so that a bank's own wording can make a topic."
+    )
+    keywords_file: File | None = _declare_optional_feature(
+        None, "Your own topics: TOML of `name = keywords`, or a table of `name,keyword` rows."
+    )
     min_documents: int = _declare_setting(20, "The fewest documents for a bank's own model.", ge=2)
     choice: Literal["within_noise", "best"] = _declare_setting(
         "within_noise", "The smallest K whose c_v is within seed noise of the best, or the best."
@@ -191,10 +197,11 @@ class SentenceSettings(Section):
         None, "Further themes: TOML of `name = terms`, or a table of `theme,term` rows."
     )
     rules_file: File | None = _declare_setting(
-        None, "TOML with lists that replace those of the built-in sentence_rules.toml."
+        None,
+        "Use the rules, not the built-in model, with this TOML file's lists in place of theirs.",
     )
     stance_model: str | None = _declare_setting(
-        None, "A saved classifier that decides stance, in place of the rules."
+        None, "A saved classifier, or `rules`, to decide stance in place of the built-in model."
     )
 
 
@@ -215,7 +222,7 @@ class LabelSettings(Section):
         None, "Your own TOML file of seed terms for each label."
     )
     min_match: float = _declare_setting(
-        0.04, "A topic with less of its weight on any label's seeds is MISCELL.", ge=0, le=1
+        0.04, "A topic with less evidence for any label is MISCELL; see the method.", ge=0, le=1
     )
 
 

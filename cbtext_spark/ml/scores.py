@@ -8,11 +8,12 @@ from pyspark.sql import functions as F
 
 from cbtext_spark.ingest.parse.transcripts import add_turns
 from cbtext_spark.ml.base import ColumnStage, map_columns
-from cbtext_spark.sentences.stage import load_rule_analyzer
+from cbtext_spark.sentences.stage import load_analyzer
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 from cbtext_spark.sentiment.lexicons import load_lexicons
 from cbtext_spark.sentiment.scores import score_documents
 from cbtext_spark.spark.jvm import declare_param
+from cbtext_spark.text.chunks import FORCED_END
 from cbtext_spark.text.language import is_english
 from cbtext_spark.text.turns import select_sections
 from cbtext_spark.text.words import WordSequence
@@ -20,7 +21,7 @@ from cbtext_spark.text.words import WordSequence
 
 def _prepare_documents(batch: pa.RecordBatch) -> pa.RecordBatch:
     """Return `batch` with `turns`, and an empty `clean_text`, which scores null, if not English."""
-    texts = batch["clean_text"]
+    texts = pc.replace_substring(batch["clean_text"], FORCED_END, " ")
     texts = pc.if_else(list(map(is_english, texts.to_pylist())), texts, "")
     return add_turns(batch.drop_columns("clean_text").append_column("clean_text", texts))
 
@@ -54,12 +55,14 @@ class ToneScorer(Transformer, ColumnStage):
 class StanceScorer(Transformer, ColumnStage):
     """Gives `document_themes.stance` of the whole document: above 0 for hawkish."""
 
-    kindCol = declare_param("kindCol", "A column of kinds; a statement's decision weighs more.")
+    kindCol = declare_param(
+        "kindCol", "A column of kinds, which helps to find a press conference's questions."
+    )
     defaults = {"inputCol": "clean_text", "outputCol": "stance", "kindCol": None}
     setting_keys = {"rulesFile": "sentences.rules_file"}
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        analyzer = load_rule_analyzer(self._resolve_settings())
+        analyzer = load_analyzer(self._resolve_settings())
 
         def score_batch(batch: pa.RecordBatch) -> pa.ChunkedArray:
             themes = analyzer.analyze_documents(_prepare_documents(batch)).themes

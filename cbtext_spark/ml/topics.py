@@ -21,7 +21,6 @@ from cbtext_spark.spark.jvm import declare_param
 from cbtext_spark.topics.cells import (
     drop_empty_rows,
     sort_rows,
-    sort_topics_by_size,
     to_count_matrix,
 )
 from cbtext_spark.topics.fanout import MAX_ENTRIES
@@ -94,8 +93,10 @@ class FanoutLDA(Estimator[FanoutLDAModel], _LDAParams):
             terms = vocabulary["term"].tolist()
             share = MAX_ENTRIES / vocabulary["doc_freq"].sum()
             counts = _collect_counts(batches, terms, settings.dtm.held_out, share)
-        topics = TrainingSet(counts, len(terms)).fit(**dict(settings.topics.pick))
-        content = sort_topics_by_size(topics).astype("<f4").tobytes()
+        training = TrainingSet(counts, len(terms))
+        content = (
+            training.sort_topics(training.fit(**dict(settings.topics.pick))).astype("<f4").tobytes()
+        )
         model = self._copyValues(FanoutLDAModel())
         model.state = {"terms": terms, "topics": base64.b64encode(content).decode()}
         return model

@@ -15,13 +15,15 @@ from cbtext_spark.query.documents import (
     select_documents,
 )
 from cbtext_spark.query.labels import read_labels
-from cbtext_spark.query.measures import BUILT_IN_MEASURES
+from cbtext_spark.query.measure_names import BUILT_IN_MEASURES
 from cbtext_spark.query.show import parse_columns
+from cbtext_spark.query.topic_shares import TOPIC_SHARE, read_share_matrix
 from cbtext_spark.runner.context import RunContext
-from cbtext_spark.runner.freshness import require_fresh
+from cbtext_spark.runner.freshness import get_state, require_fresh
 from cbtext_spark.sentences.stage import SENTENCES_STAGE
 from cbtext_spark.sentences.tables import DOCUMENT_THEMES
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
+from cbtext_spark.topics.labels_stage import LABELS_STAGE
 
 DATASET = "dataset"
 _THEME_MEASURES = {
@@ -40,7 +42,7 @@ def build_dataset(context: RunContext, query: DocumentQuery, columns: str | None
     documents = select_documents(context, replace(query, where=None), documents)
     require_fresh(context, SENTENCES_STAGE)
     measures = {"sentences": "Number of sentences"}
-    for name in ("tone", "stance", "forward_looking", "uncertainty"):
+    for name in ("tone", "stance", "decision", "forward_looking", "uncertainty"):
         measures[name] = BUILT_IN_MEASURES[name].description
     comments = describe_document_columns(context) | measures
     values = context.warehouse.read_pandas(DOCUMENT_THEMES, None, documents["doc_id"])
@@ -49,6 +51,13 @@ def build_dataset(context: RunContext, query: DocumentQuery, columns: str | None
     for theme, rows in by_theme.items():
         parts.append(rows[list(_THEME_MEASURES)].add_suffix(f"_{theme}"))
         comments |= {f"{m}_{theme}": text.format(theme) for m, text in _THEME_MEASURES.items()}
+    if get_state(context, LABELS_STAGE) == "fresh":
+        shares, topics = read_share_matrix(context, documents["doc_id"])
+        parts.append(shares.add_prefix(f"{TOPIC_SHARE}_"))
+        is_pooled = topics["model_id"].nunique() == 1
+        for topic, name in zip(topics["topic"], topics["name"], strict=True):
+            title = f": {name}" if is_pooled else " of the bank's own model"
+            comments[f"{TOPIC_SHARE}_{topic}"] = f"Share of topic {topic}{title}"
     for part in parts:
         documents = documents.join(part, on="doc_id")
     documents = filter_rows(documents, query.where) if query.where else documents

@@ -11,8 +11,11 @@ import pandas as pd
 from cbtext_spark.errors import UserError
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.query.documents import DocumentQuery, select_documents
-from cbtext_spark.query.measures import resolve_measure
 from cbtext_spark.runner.context import RunContext
+from cbtext_spark.runner.freshness import require_fresh
+from cbtext_spark.sentences.stage import SENTENCES_STAGE
+from cbtext_spark.sentences.tables import DOCUMENT_THEMES
+from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 
 # Two releases are alike if this share of their word pairs is in both (Dice's coefficient).
 _MIN_SIMILARITY = 0.16
@@ -30,21 +33,24 @@ def compare_statements(context: RunContext, query: DocumentQuery, date: str | No
     current, previous = select_statement_pair(
         read_candidates(context, documents), is_date_fixed=date is not None
     )
-    stances = resolve_measure(context, "stance").read_values(
-        [current["doc_id"], previous["doc_id"]]
-    )
-    stance = stances[current["doc_id"]]
-    previous_stance = stances[previous["doc_id"]]
+    require_fresh(context, SENTENCES_STAGE)
+    doc_ids = [current["doc_id"], previous["doc_id"]]
+    values = context.warehouse.read_pandas(DOCUMENT_THEMES, None, doc_ids)
+    values = values[values["theme"] == WHOLE_DOCUMENT].set_index("doc_id").loc[doc_ids]
+    stance, previous_stance = values["stance"]
+    decision, previous_decision = values["decision"].astype("Int64")
     changes = pd.DataFrame(
         list_changes(previous["clean_text"], current["clean_text"]), columns=["change", "text"]
     )
     header = {"bank": current["bank"], "date": current["date"], "previous_date": previous["date"]}
-    return changes.assign(
-        **header,
-        stance=stance,
-        previous_stance=previous_stance,
-        stance_change=stance - previous_stance,
-    )[[*header, "change", "text", "stance", "previous_stance", "stance_change"]]
+    measures = {
+        "stance": stance,
+        "previous_stance": previous_stance,
+        "stance_change": stance - previous_stance,
+        "decision": decision,
+        "previous_decision": previous_decision,
+    }
+    return changes.assign(**header, **measures)[[*header, "change", "text", *measures]]
 
 
 def list_changes(previous_text: str, text: str) -> Iterator[tuple[str, str]]:

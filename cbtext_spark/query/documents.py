@@ -25,10 +25,10 @@ from cbtext_spark.io.sql_conditions import list_mentioned_columns
 from cbtext_spark.query.speakers import read_speakers, resolve_speaker
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import require_fresh
+from cbtext_spark.text.banks import FEDERAL_RESERVE, get_bank_system
 from cbtext_spark.warehouse.storage import DocIds
 
 METADATA_COLUMNS = ["doc_id", "date", "bank", "speaker", "kind", "title"]
-_FEDERAL_RESERVE = "Federal Reserve System"
 _NULLABLE_TYPES = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
@@ -119,7 +119,9 @@ def select_documents(
 def resolve_bank_groups(context: RunContext, names: Sequence[str]) -> dict[str, str]:
     """Return each stored bank that `names` refers to, with the name of its group or its own."""
     stored = context.get_summary(INGEST_STAGE).banks
-    groups = {_FEDERAL_RESERVE: [bank for bank in stored if "Federal Reserve" in bank]}
+    groups = {
+        FEDERAL_RESERVE: [bank for bank in stored if get_bank_system(bank) == FEDERAL_RESERVE]
+    }
     groups |= context.settings.names.bank_groups
     group_names = {normalize_name(group): group for group, members in groups.items() if members}
     banks: dict[str, str] = {}

@@ -10,10 +10,12 @@ from cbtext_spark.index.stage import INDEX_STAGE
 from cbtext_spark.ingest.stage import INGEST_STAGE, resolve_bank_name
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.query.labels import read_labels
-from cbtext_spark.query.measures import Measure, get_index_score, resolve_measure
+from cbtext_spark.query.measure_names import get_index_score, resolve_measures
+from cbtext_spark.query.measures import Measure
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import require_fresh
 from cbtext_spark.sentences.rules import WordLists
+from cbtext_spark.sentences.stage import add_stance_words
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT, load_themes
 from cbtext_spark.sentiment.evidence import HIT_COLUMNS, list_hits
 from cbtext_spark.spark.arrow import Columns, to_records
@@ -30,16 +32,19 @@ def explain_month(
     month: str,
     measure_name: str | None,
     theme: str | None,
+    topics: list[str],
     sections: tuple[str, ...],
 ) -> dict[str, Any]:
     """Return the contributions to a month's measure, by default CBSIw; each level sums to it."""
     month = parse_month(month)
-    is_headline = not (measure_name or theme) and sections == OWN_SECTIONS
+    is_headline = not (measure_name or theme or topics) and sections == OWN_SECTIONS
     require_fresh(context, INDEX_STAGE if is_headline else INGEST_STAGE)
     measure = (
         get_index_score(context)
         if is_headline
-        else resolve_measure(context, measure_name or "tone", theme, sections=sections)
+        else resolve_measures(
+            context, [measure_name or "tone"], [theme or ""], topics, sections=sections
+        )[0]
     )
     bank = resolve_bank_name(context, bank)
     rows = context.warehouse.read_pandas(DOCUMENTS, ["doc_id", "bank", "date", "speaker", "title"])
@@ -86,11 +91,11 @@ def _list_sentence_hits(context: RunContext, measure: Measure, doc_ids: pd.Serie
     rows = rows.assign(weight=shares, position=rows["start"], status="counted")[shares != 0]
     texts = context.warehouse.read_pandas(DOCUMENTS, ["doc_id", "clean_text"], doc_ids)
     spans = rows.merge(texts, "left", "doc_id")[["clean_text", "start", "end"]].to_numpy()
-    reasons = rows["stance_words"].where(pd.Series(measure.name == "stance", rows.index))
-    return rows.assign(
-        sentence=pd.array([" ".join(text[a:b].split()) for text, a, b in spans], "str"),
-        word=reasons.fillna(measure.name),
-    )
+    sentences = [" ".join(text[start:end].split()) for text, start, end in spans]
+    words = pd.Series(measure.name, rows.index)
+    if measure.name == "stance":
+        words = add_stance_words(context.settings, rows, sentences)["stance_words"].fillna(words)
+    return rows.assign(sentence=pd.array(sentences, "str"), word=words)
 
 
 def _compute_contributions(documents: pd.DataFrame, hits: pd.DataFrame | None) -> dict[str, Any]:

@@ -1,30 +1,30 @@
 """The measures. Each is one class, which gives one value for each document, within any theme."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cbtext_spark.errors import UserError, suggest_name
+from cbtext_spark.errors import UserError
 from cbtext_spark.index.stage import read_scores
 from cbtext_spark.ingest.tables import DOCUMENTS
-from cbtext_spark.io.columns import to_identifier
 from cbtext_spark.measures.classify.stage import ClassifyStage
 from cbtext_spark.measures.classify.tables import SENTENCE_CLASSES
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import require_fresh
-from cbtext_spark.sentences.analyzer import WEIGHTED_THEMES
-from cbtext_spark.sentences.stage import SENTENCES_STAGE, load_rule_analyzer
+from cbtext_spark.sentences.analyzer import BUILT_IN_MODEL, RULES
+from cbtext_spark.sentences.stage import SENTENCES_STAGE, get_stance_source, load_analyzer
 from cbtext_spark.sentences.tables import DOCUMENT_THEMES, SENTENCES
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
-from cbtext_spark.sentiment.lexicons import list_lexicon_names, load_lexicons
+from cbtext_spark.sentiment.lexicons import load_lexicons
 from cbtext_spark.sentiment.stage import SENTIMENT_STAGE
 from cbtext_spark.sentiment.tables import MAIN_LEXICON
 from cbtext_spark.text.matcher import Lexicon
 from cbtext_spark.text.turns import OWN_SECTIONS, PREPARED, TEXT_COLUMNS
+from cbtext_spark.warehouse.manifest import FORMAT_VERSION
 
 
 @dataclass(frozen=True)
@@ -39,15 +39,26 @@ class Measure:
 
     description: ClassVar[str] = ""
     bounds: ClassVar[tuple[float, float]] = (0, 1)
+    has_sentences: ClassVar[bool] = True  # false if only a whole document has a value
 
     @property
     def source(self) -> str:
         """The lexicon, classifier or rules that the values come from."""
-        return "rules"
+        return RULES if load_analyzer(self.context.settings).uses_rules else BUILT_IN_MODEL
+
+    @property
+    def term(self) -> str:
+        """Its name as a regressor."""
+        theme = f"_{self.theme}" * (self.theme != WHOLE_DOCUMENT)
+        return self.name + theme + "_forward" * self.is_forward_only
+
+    def describe_columns(self) -> dict[str, str]:
+        """Return the columns that name it in a series."""
+        return {"measure": self.name, "lexicon": self.source, "theme": self.theme}
 
     @property
     def uses_sentences(self) -> bool:
-        return True
+        return self.has_sentences
 
     @property
     def is_stored(self) -> bool:
@@ -56,6 +67,11 @@ class Measure:
 
     def validate_options(self) -> None:
         """Raise `UserError` if the options do not apply, or a table that it reads is stale."""
+        if not self.has_sentences and not (self.is_stored and self.theme == WHOLE_DOCUMENT):
+            raise UserError(
+                f"{self.name} is a whole document's, so it takes no --theme, --section or "
+                "--forward-looking."
+            )
         if self.uses_sentences:
             require_fresh(self.context, SENTENCES_STAGE)
 
@@ -76,7 +92,9 @@ class Measure:
     def _read_stored_values(self, doc_ids: Collection[str]) -> pd.Series:
         columns = ["doc_id", "theme", self.name]
         rows = self.context.warehouse.read_pandas(DOCUMENT_THEMES, columns, doc_ids)
-        return rows[rows["theme"] == self.theme].set_index("doc_id")[self.name].dropna()
+        return (
+            rows[rows["theme"] == self.theme].set_index("doc_id")[self.name].dropna().astype(float)
+        )
 
     def read_sentence_values(self, doc_ids: Collection[str]) -> pd.DataFrame:
         """Return the result of `score_sentences` for the sentences of `doc_ids`."""
@@ -112,11 +130,23 @@ class Stance(Measure):
 
     @property
     def source(self) -> str:
-        return self.context.settings.sentences.stance_model or "rules"
+        return get_stance_source(self.context.settings)
 
     def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
-        weights = rows["weight"] if self.theme in WEIGHTED_THEMES else 1
-        return rows.assign(value=rows["stance"].astype(float), weight=weights)[rows["has_theme"]]
+        return rows.assign(value=rows["stance"].astype(float), weight=1)[rows["has_theme"]]
+
+
+class Decision(Measure):
+    description = "The policy rate's announced change: 1 for a rise, 0 for a hold, -1 for a cut"
+    bounds = (-1, 1)
+    has_sentences = False
+    source = RULES
+
+    def validate_options(self) -> None:
+        super().validate_options()
+        require_fresh(self.context, SENTENCES_STAGE)
+        if self.context.manifest.format_version < FORMAT_VERSION:
+            raise UserError("An earlier release wrote this warehouse. First run: cbtext sentences")
 
 
 class Tone(Measure):
@@ -199,7 +229,9 @@ class LexiconScore(NetScore):
 
     def _read_sentences(self, doc_ids: Collection[str], condition: pc.Expression) -> pa.Table:
         """Score the texts again, since `sentences` stores only the main lexicon's hits."""
-        analyzer = replace(load_rule_analyzer(self.context.settings), lexicon=self.find_lexicon())
+        analyzer = replace(
+            load_analyzer(self.context.settings), lexicon=self.find_lexicon(), uses_rules=True
+        )
         condition &= pc.field("magnitude") > 0
 
         def analyze_batch(batch: pa.RecordBatch) -> pa.Table:
@@ -228,62 +260,3 @@ class ClassifierScore(NetScore):
         return rows.assign(
             value=rows["label"].map({positive: 1.0, negative: -1.0}).fillna(0), weight=1
         )
-
-
-BUILT_IN_MEASURES: dict[str, type[Measure]] = {
-    "stance": Stance,
-    "tone": Tone,
-    "attention": Attention,
-    "forward_looking": ForwardLooking,
-    "uncertainty": Uncertainty,
-}
-
-
-def get_index_score(context: RunContext) -> Measure:
-    """Return the measure that drives the index."""
-    name = context.settings.index.lexicon
-    return (ClassifierScore if name in context.manifest.classifiers else LexiconScore)(
-        context, name
-    )
-
-
-def resolve_measures(
-    context: RunContext, names: Sequence[str], themes: Sequence[str], **options: Any
-) -> list[Measure]:
-    """Return each of the measures `names` within each of `themes`, or else for whole documents."""
-    return [
-        resolve_measure(context, name, theme, **options)
-        for name in names
-        for theme in themes or [""]
-    ]
-
-
-def resolve_measure(
-    context: RunContext, name: str, theme: str | None = None, **options: Any
-) -> Measure:
-    """Return the measure with its stored names; raise if it is unknown or its tables are stale."""
-    types: dict[str, Any] = dict.fromkeys(
-        list_lexicon_names(context.settings.sentiment), LexiconScore
-    )
-    types |= dict.fromkeys(context.manifest.polar_classifiers, ClassifierScore) | BUILT_IN_MEASURES
-    names = {to_identifier(known): known for known in types}
-    stored_name = name if name in types else names.get(to_identifier(name))
-    if stored_name is None:
-        raise UserError(f"There is no measure '{name}'. {suggest_name(name, types)}")
-    measure = types[stored_name](context, stored_name, _resolve_theme(context, theme), **options)
-    measure.validate_options()
-    return measure
-
-
-def _resolve_theme(context: RunContext, theme: str | None) -> str:
-    if not theme:
-        return WHOLE_DOCUMENT
-    require_fresh(context, SENTENCES_STAGE)
-    counts = context.get_summary(SENTENCES_STAGE).sentences
-    name = to_identifier(theme)
-    name = name if name in counts else name.replace("labour", "labor")
-    if name not in counts:
-        raise UserError(f"There is no theme '{theme}'. {suggest_name(theme, counts)}")
-    if not counts[name]:
-        context.progress.print_message(f"The theme {name} matches no sentence in the warehouse.")
-    return name

@@ -25,7 +25,7 @@ from cbtext_spark.measures.classify.stage import create_local_loader
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import get_state, require_fresh
 from cbtext_spark.sentences.analyzer import SentenceAnalyzer
-from cbtext_spark.sentences.stage import create_analyzer, load_rule_analyzer
+from cbtext_spark.sentences.stage import add_stance_words, create_analyzer, load_analyzer
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 from cbtext_spark.spark.arrow import split_by_value, to_records
 from cbtext_spark.spark.batches import to_table
@@ -36,13 +36,13 @@ from cbtext_spark.topics.labels_stage import LABELS_STAGE
 from cbtext_spark.topics.model import infer_document_topics
 from cbtext_spark.topics.seeds import SeedMatcher
 from cbtext_spark.topics.seeds_stage import match_seeds
-from cbtext_spark.topics.stage import load_topic_models
+from cbtext_spark.topics.stage import load_term_weights, load_topic_models
 from cbtext_spark.topics.tables import DOCUMENT_TOPICS, TOPIC_LABELS
 from cbtext_spark.warehouse.manifest import SavedClassifier
 
-_MEASURES = ["sentences", "tone", "stance", "forward_looking", "uncertainty"]
+_MEASURES = ["sentences", "tone", "stance", "decision", "forward_looking", "uncertainty"]
 _SENTENCE_COLUMNS = [
-    *("sentence_index", "stance", "stance_words", "positive", "negative"),
+    *("sentence_index", "stance", "stance_confidence", "stance_words", "positive", "negative"),
     *("forward_looking", "uncertain", "themes", "speaker", "section"),
 ]
 
@@ -66,6 +66,10 @@ def score_inputs(
     for records in read_texts(context.warehouse, inputs, options):
         batch = _to_documents(records, context.settings)
         documents, sentences = _score_documents(analyzer, seeds, batch)
+        if by_sentence:
+            sentences = add_stance_words(
+                context.settings, sentences, sentences["sentence"].tolist()
+            )
         if classifier:
             documents, sentences = _add_classes(*classifier, documents, sentences)
         keys = records[["source", "row", "source_id"]].dropna(axis=1, how="all")
@@ -79,10 +83,11 @@ def score_inputs(
 
 
 def score_string(text: str, settings: Settings) -> dict[str, Any]:
-    analyzer = replace(load_rule_analyzer(settings), min_hits=1)
+    analyzer = replace(load_analyzer(settings), min_hits=1)
     records = pd.DataFrame([prepare_text(text)])
     seeds = SeedMatcher.from_settings(settings.labels)
     documents, sentences = _score_documents(analyzer, seeds, _to_documents(records, settings))
+    sentences = add_stance_words(settings, sentences, sentences["sentence"].tolist())
     [result] = to_records(_add_reasons(documents, records["reason"]))
     return result | {"by_sentence": to_records(sentences)}
 
@@ -116,7 +121,9 @@ def _score_documents(
     """Return the measures of each record, and of each sentence, both indexed by record."""
     analysis = analyzer.analyze_documents(batch)
     themes, sentences = (rows.to_pandas().set_index("document") for rows in analysis[::-1])
-    documents = themes.loc[themes["theme"] == WHOLE_DOCUMENT, _MEASURES]
+    documents = themes.loc[themes["theme"] == WHOLE_DOCUMENT, _MEASURES].astype(
+        {"decision": "Int64"}
+    )
     clean_texts = batch["clean_text"].to_pylist()
     spans = zip(sentences.index, sentences["start"], sentences["end"], strict=True)
     texts = [" ".join(clean_texts[index][start:end].split()) for index, start, end in spans]
@@ -148,6 +155,7 @@ def _infer_topics(
     doc_ids = batch["doc_id"].to_pandas()
     documents = ChunkedTexts.from_rows(batch)
     models = load_topic_models(context)
+    weights = load_term_weights(context, batch.select(["doc_id", "bank"]).to_pandas())
     sizes = context.get_summary(DTM_STAGE).fitted_sizes
     scoped = assign_scopes(
         tokenize_batch(context, documents), context.settings.topics.per_bank, list(sizes)
@@ -157,7 +165,7 @@ def _infer_topics(
     for scope, tokens in split_by_value(load_pruner(context, sizes)(scoped), "scope"):
         keys = {name: tokens[name] for name in ("scope", "doc_id")}
         dtm = pa.record_batch(keys | count_known_terms(tokens["tokens"], terms[scope]))
-        parts += infer_document_topics(models, dtm)
+        parts += infer_document_topics(models, weights, dtm)
     schema = DOCUMENT_TOPICS.select_schema(DOCUMENT_TOPICS.names)
     shares = pa.concat_tables(
         [schema.empty_table(), *(to_table(p, schema) for p in parts)]
@@ -166,9 +174,12 @@ def _infer_topics(
     if context.settings.labels.rule == "documents":
         seed_parts.append(pivot_seed_shares(pa.table(match_seeds(seeds, documents)).to_pandas()))
     sums = sum_label_shares(shares, context.warehouse.read_pandas(TOPIC_LABELS))
-    largest = shares.sort_values("share").drop_duplicates("doc_id", keep="last").set_index("doc_id")
+    largest = shares.sort_values("share").drop_duplicates("doc_id", keep="last")
+    topics = pd.concat(model.to_topic_rows() for model in models)
+    largest = largest.merge(topics, "left", ["model_id", "topic"]).set_index("doc_id")
     return {
         "label": label_documents(doc_ids, [sums], seed_parts)["label"],
         "topic": doc_ids.map(largest["topic"]),
+        "topic_name": doc_ids.map(largest["name"]),
         "topic_share": doc_ids.map(largest["share"]),
     }

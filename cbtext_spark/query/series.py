@@ -28,6 +28,7 @@ SERIES_COMMENTS = {
     "measure": "The measure",
     "lexicon": "The lexicon, classifier or rules behind it",
     "theme": "The theme, or all for whole documents",
+    "topic": "The topic's number and name, or a label",
     "value": "Mean over the documents",
     "std_error": "Standard error of that mean",
     "documents": "Documents with a value",
@@ -43,6 +44,7 @@ def compute_series(
     by: Sequence[str],
     frequency: str,
     adjust: bool,
+    min_documents: int = 1,
 ) -> pd.DataFrame:
     """Return the mean over documents for each of `measures`, group of `by` columns and period."""
     if (frequency := frequency.lower()) not in _PERIOD_CODES:
@@ -52,7 +54,10 @@ def compute_series(
     if "label" in by:
         documents["label"] = documents["doc_id"].map(read_labels(context))
     split_keys = [*by, *["speaker"] * bool(query.speakers)]
-    parts = split_documents(context, documents, split_keys, measures[0].sections)
+    if "section" in by and not measures[0].has_sentences:
+        raise UserError(f"{measures[0].name} is a whole document's, so it has no sections.")
+    turn_keys = split_keys if measures[0].has_sentences else []
+    parts = split_documents(context, documents, turn_keys, measures[0].sections)
     documents = parts.rows
     if unknown := sorted(set(by) - set(documents)):
         hint = suggest_name(unknown[0], [*documents, *get_user_column_types(context), "label"])
@@ -66,20 +71,26 @@ def compute_series(
     sample = sample.assign(
         bank=sample["bank"].replace(group_names), date=pd.to_datetime(sample["date"])
     )
-    has_one_group = len(sample[by].drop_duplicates()) < 2 and not query.speakers
-    if adjust and frequency != "all" and has_one_group:
-        raise UserError("--adjust compares groups within a month. Select several, or use --by.")
+    is_ranking = frequency == "all" and "speaker" in by
+
+    def aggregate_rows(rows: pd.DataFrame) -> pd.DataFrame:
+        series = _aggregate_documents(rows, by, frequency)
+        series = series[series["documents"] >= min_documents]
+        return series.dropna(subset="speaker") if is_ranking else series
 
     def aggregate_measure(measure: Measure) -> pd.DataFrame:
         rows = sample.assign(value=parts.read_values(measure, sample))
         if adjust:
             effect_keys = list(dict.fromkeys(split_keys))
-            rows["value"] = remove_fixed_effects(rows.dropna(subset="value"), effect_keys)
-        series = _aggregate_documents(rows.loc[selected.index], by, frequency)
-        names = {"measure": measure.name, "lexicon": measure.source, "theme": measure.theme}
+            scored = rows.dropna(subset="value")
+            rows["value"] = remove_fixed_effects(scored, effect_keys, frequency == "all")
+            if is_ranking:  # zero is the median speaker
+                rows["value"] -= aggregate_rows(rows)["value"].median()
+        series = aggregate_rows(rows.loc[selected.index])
+        names = measure.describe_columns()
         return series.assign(**names)[[*series.columns[:-3], *names, *series.columns[-3:]]]
 
-    return pd.concat(map(aggregate_measure, measures))
+    return pd.concat(map(aggregate_measure, measures), ignore_index=True)
 
 
 def _aggregate_documents(rows: pd.DataFrame, by: list[str], frequency: str) -> pd.DataFrame:
@@ -95,14 +106,22 @@ def _aggregate_documents(rows: pd.DataFrame, by: list[str], frequency: str) -> p
     return series if code else series.sort_values("value", ascending=False, kind="stable")
 
 
-def remove_fixed_effects(rows: pd.DataFrame, group_columns: list[str]) -> pd.Series:
-    """Return `value` less its centred month and kind effects, in a regression with group effects.
+def remove_fixed_effects(
+    rows: pd.DataFrame, group_columns: list[str], removes_months: bool
+) -> pd.Series:
+    """Return `value` less its centred effects of kinds, and with `removes_months` of months.
 
-    Backfitting converges to least squares. What the data cannot attribute goes to the month.
+    The regression has effects for months, kinds and groups, and backfitting converges to its least
+    squares. What the data cannot attribute goes to the month. In a series over time, each bank has
+    its own effects, so that the mix of its own kinds moves nothing.
     """
     if rows.empty:
         return rows["value"]
-    factors = [pd.factorize(rows["date"].dt.to_period("M"))[0], pd.factorize(rows["kind"])[0]]
+    banks = pd.Series("", rows.index) if removes_months else rows["bank"]
+    factors = [
+        rows.groupby([banks, column]).ngroup().to_numpy()
+        for column in (rows["date"].dt.to_period("M"), rows["kind"])
+    ]
     if group_columns:
         factors.append(rows.groupby(group_columns, dropna=False).ngroup().to_numpy())
     if "kind" in group_columns:
@@ -118,5 +137,5 @@ def remove_fixed_effects(rows: pd.DataFrame, group_columns: list[str]) -> pd.Ser
             largest_step = max(largest_step, abs(means).max())
         if largest_step < _TOLERANCE:
             break
-    removed = effects[:2].sum(axis=0)
-    return rows["value"] - (removed - removed.mean())
+    removed = pd.Series(effects[1] + removes_months * effects[0], rows.index)
+    return rows["value"] - (removed - removed.groupby(banks).transform("mean"))

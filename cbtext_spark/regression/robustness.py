@@ -23,10 +23,10 @@ from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.runner.stage import Stage
 from cbtext_spark.sentiment.scores import score_documents
 from cbtext_spark.spark.batches import distribute_items
-from cbtext_spark.topics.cells import Cell, ScopeMatrix, sort_topics_by_size
+from cbtext_spark.topics.cells import Cell
 from cbtext_spark.topics.fanout import SharedTrainingSet
 from cbtext_spark.topics.grid_stage import GRID_STAGE
-from cbtext_spark.topics.labels import apply_user_labels, suggest_labels
+from cbtext_spark.topics.labels import TYPICAL_DOCUMENTS, apply_user_labels, suggest_labels
 from cbtext_spark.topics.lda import infer_topic_shares
 from cbtext_spark.topics.model import TopicModel
 from cbtext_spark.topics.seeds import load_seeds
@@ -125,30 +125,34 @@ def _refit_models(
 ) -> list[ModelResult]:
     """Fit neighbours of the selected cell with the `fanout` kernel, and regress under each."""
     warehouse = context.warehouse
-    settings = context.settings.labels
+    settings = context.settings
     data = TrainingData(context)
     selected_ids = [doc_id for bank in banks for doc_id in bank.documents["doc_id"]]
-    doc_ids, counts = ScopeMatrix(DocumentBatch(warehouse, selected_ids), scope).collect_rows()
+    matrix = data.get_matrix(scope)
+    doc_ids, counts = replace(matrix, batch=DocumentBatch(warehouse, selected_ids)).collect_rows()
     seed_parts = []
-    if settings.rule == "documents":
+    if settings.labels.rule == "documents":
         seed_parts.append(pivot_seed_shares(warehouse.read_pandas(DOCUMENT_SEEDS, None, doc_ids)))
     terms = read_scope_terms(context)[scope]
-    seeds = load_seeds(settings)
+    label_names = list(load_seeds(settings.labels))
     user_labels = context.manifest.user_labels
     spark_context = warehouse.spark.sparkContext
-    form = context.settings.tokens.form
-    shared = SharedTrainingSet(data.get_matrix(scope), data.sizes[scope])
+    shared = SharedTrainingSet(matrix, data.sizes[scope])
     context.resources.callback(shared.release_memory)
 
     def compute_variants(cell: Cell) -> ModelResult:
-        topics = sort_topics_by_size(shared.load_training_set().fit(*cell))
+        training = shared.load_training_set()
+        topics = training.sort_topics(training.fit(*cell))
         model = TopicModel(scope, "", cell.alpha, cell.beta, terms, topics)
-        topic_labels = apply_user_labels(
-            suggest_labels(model, seeds, settings.min_match, form),
-            model,
-            user_labels,
-        )
         shares = infer_topic_shares(counts, topics, cell.alpha)
+        typical_shares = None
+        if seed_parts:
+            by_document = seed_parts[0].reindex(doc_ids, columns=label_names).fillna(0).to_numpy()
+            typical_shares = by_document[np.argsort(-shares, axis=0)[:TYPICAL_DOCUMENTS]].mean(
+                axis=0
+            )
+        suggested = suggest_labels(model, settings, typical_shares)
+        topic_labels = apply_user_labels(suggested, model, user_labels)
         document, topic = np.indices(shares.shape).reshape(2, -1)
         rows = pd.DataFrame(
             {"doc_id": doc_ids.array.take(document), "topic": topic, "share": shares.ravel()}
@@ -159,7 +163,7 @@ def _refit_models(
         variants = [row | choices for bank in banks for row in bank.fit_variants(labels)]
         return variants, pd.concat(bank.compute_subindices(labels) for bank in banks)
 
-    cells = list(_list_cells(context, scope, seed_count))
+    cells = [c for c in _list_cells(context, scope, seed_count) if c.k > len(matrix.keywords)]
     return distribute_items(spark_context, cells, len(cells)).map(compute_variants).collect()
 
 

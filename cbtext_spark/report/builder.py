@@ -12,7 +12,8 @@ from cbtext_spark.index.stage import INDEX_STAGE, load_index_lexicon
 from cbtext_spark.index.tables import INDEX_REVISIONS, SENTIMENT_INDEX
 from cbtext_spark.ingest.stage import INGEST_STAGE, resolve_bank_name
 from cbtext_spark.io.table_writers import write_file
-from cbtext_spark.query.measures import BUILT_IN_MEASURES, NetScore, resolve_measure
+from cbtext_spark.query.measure_names import BUILT_IN_MEASURES, resolve_measure
+from cbtext_spark.query.measures import NetScore
 from cbtext_spark.regression.stage import REGRESS_STAGE
 from cbtext_spark.regression.variants import describe_robustness
 from cbtext_spark.report import corpus_rows, document_rows, index_rows, page, topic_rows
@@ -29,9 +30,9 @@ from cbtext_spark.runner.stage import Stage
 from cbtext_spark.sentences.stage import SENTENCES_STAGE
 from cbtext_spark.tokens.stage import TOKENIZE_STAGE
 from cbtext_spark.topics.grid_stage import GRID_STAGE
-from cbtext_spark.topics.label_sheets import list_typical_documents
 from cbtext_spark.topics.stage import load_topic_models
-from cbtext_spark.topics.tables import GRID, GRID_NOISE, TOPIC_LABELS
+from cbtext_spark.topics.tables import GRID, GRID_NOISE, TOPIC_LABELS, TOPICS
+from cbtext_spark.topics.typical_documents import list_typical_documents
 
 _TREND_DIGITS = 4
 
@@ -93,6 +94,7 @@ def _build_metadata(context: RunContext, tables: page.Tables, bank: str | None) 
     lexicon = load_index_lexicon(context)
     is_rate = lexicon is not None and not lexicon.is_two_sided  # hits in 100 words
     ranges: dict[str, Any] = {name: measure.bounds for name, measure in BUILT_IN_MEASURES.items()}
+    del ranges["decision"]  # the briefing shows it, and no chart
     ranges["score"] = [None, None] if is_rate else NetScore.bounds
     return {
         "bank": bank or banks[0],
@@ -163,6 +165,7 @@ def _collect_topic_rows(context: RunContext, documents: pd.DataFrame) -> page.Ta
     key = ["model_id", "topic"]
     labels = read_pandas(TOPIC_LABELS, [*key, "label"]).replace({"label": index_rows.LABEL_TITLES})
     topics = pd.concat(map(topic_rows.compute_topic_map, models)).merge(labels)
+    topics = topics.merge(read_pandas(TOPICS, [*key, "stability"]))
     typical = (
         list_typical_documents(context, 5).merge(topics[[*key, "scope"]]).astype({"date": str})
     )

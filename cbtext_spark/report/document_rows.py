@@ -10,9 +10,9 @@ from cbtext_spark.index.tables import INDEX_DOCUMENTS
 from cbtext_spark.io.sql import run_query
 from cbtext_spark.query.diff import list_changes, read_candidates, select_statement_pair
 from cbtext_spark.query.documents import METADATA_COLUMNS, read_documents
-from cbtext_spark.query.measures import BUILT_IN_MEASURES
+from cbtext_spark.query.measure_names import SENTENCE_MEASURES
 from cbtext_spark.runner.context import RunContext
-from cbtext_spark.sentences.tables import DOCUMENT_THEMES
+from cbtext_spark.sentences.tables import DECISION_NAMES, DOCUMENT_THEMES
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 from cbtext_spark.sentiment.tables import MAIN_LEXICON
 from cbtext_spark.topics.tables import DOCUMENT_TOPICS, NO_TOPIC
@@ -39,11 +39,11 @@ def read_document_rows(context: RunContext, has_themes: bool) -> dict[str, pd.Da
         rows[name] = rows[name].str[:_MAX_NAME_CHARACTERS]
     tables = {}
     if has_themes:
-        values = read_pandas(DOCUMENT_THEMES, ["doc_id", "theme", *BUILT_IN_MEASURES])
+        values = read_pandas(DOCUMENT_THEMES, ["doc_id", "theme", *SENTENCE_MEASURES, "decision"])
         is_whole = values["theme"] == WHOLE_DOCUMENT
         rows = rows.merge(values[is_whole].drop(columns=["theme", "attention"]), "left")
         values = rows[["doc_id", "document"]].merge(values[~is_whole & (values["attention"] > 0)])
-        tables["theme_values"] = values.drop(columns="doc_id").round(_THEME_DIGITS)
+        tables["theme_values"] = values.drop(columns=["doc_id", "decision"]).round(_THEME_DIGITS)
     rows[get_index_measure(context)] = rows.pop("net_score")
     return tables | {"documents": rows.round(_DOCUMENT_DIGITS)}
 
@@ -56,9 +56,21 @@ def list_redlines(context: RunContext, documents: pd.DataFrame) -> pd.DataFrame:
         with suppress(UserError):
             current, previous = select_statement_pair(statements, is_date_fixed=False)
             dates = str(current["date"]), str(previous["date"])
+            summary = _summarize_statement(documents, current["doc_id"], previous["doc_id"])
             changes = list_changes(previous["clean_text"], current["clean_text"])
-            rows += [(bank, *dates, *change) for change in changes]
-    return pd.DataFrame(rows, columns=["bank", "date", "previous_date", "change", "text"])
+            rows += [(bank, *dates, summary, *change) for change in changes]
+    columns = ["bank", "date", "previous_date", "summary", "change", "text"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _summarize_statement(documents: pd.DataFrame, doc_id: str, previous_id: str) -> str:
+    """Return the decision and the stance of `doc_id`, each beside that of `previous_id`."""
+    if "stance" not in documents:
+        return ""
+    pair = documents.set_index("doc_id").loc[[doc_id, previous_id]]
+    decisions = [DECISION_NAMES.get(sign, "none") for sign in pair["decision"]]
+    template = "Rate decision: {}; before, {}. Stance: {:+.2f}; before, {:+.2f}."
+    return template.format(*decisions, *pair["stance"])
 
 
 def sum_topic_shares(context: RunContext, documents: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.io.sql import Relation, run_query
 from cbtext_spark.runner.context import RunContext
+from cbtext_spark.sentences.stage import add_stance_words
 from cbtext_spark.sentences.tables import SENTENCES
 from cbtext_spark.sentiment.tables import MAIN_LEXICON
 from cbtext_spark.spark.arrow import Columns
@@ -25,14 +26,14 @@ _WORD = re.compile(r"[^\W\d_]+")
 _SPAN_QUERY = f"""
     SELECT doc_id, unnest(min_by(
         {{{{'start': start, 'end': "end", 'words': words}}}},
-        (-priority, "end" - start > {_MAX_CHARACTERS}, -abs(strength), start)
+        ("end" - start > {_MAX_CHARACTERS}, -abs(strength), start)
     ))
     FROM (SELECT doc_id, start, "end", {{}} FROM sentences WHERE section IS DISTINCT FROM 'question')
     JOIN directions USING (doc_id)
     WHERE sign(strength) = direction GROUP BY doc_id
 """
-_STANCE_COLUMNS = """weight AS priority, stance_words AS words,
-    stance * len(split(coalesce(stance_words, ''), ';')) AS strength"""
+_STANCE_COLUMNS = """stance_words AS words,
+    stance * coalesce(stance_confidence, len(split(coalesce(stance_words, ''), ';'))) AS strength"""
 
 
 def read_quotes(
@@ -63,6 +64,11 @@ def read_quotes(
     for measure, rows in quotes.groupby("measure"):
         if lexicon := lexicons[measure]:
             quotes.loc[rows.index, "words"] = _list_counted_words(lexicon, rows["text"])
+        else:
+            signs = np.sign(rows["doc_id"].map(documents.set_index("doc_id")[measure]))
+            signed = rows.assign(stance=signs, stance_words=rows["words"])
+            explained = add_stance_words(context.settings, signed, rows["text"].tolist())
+            quotes.loc[rows.index, "words"] = explained["stance_words"]
     quotes["words"] = [
         " ".join(_WORD.findall(words.lower())) for words in quotes["words"].fillna("")
     ]
@@ -81,15 +87,15 @@ def _select_spans(
     sentences: Relation
     if lexicon is None:
         columns = _STANCE_COLUMNS
-        stored = [*span, "stance", "stance_words", "weight"]
+        stored = [*span, "stance", "stance_words", "stance_confidence"]
         sentences = warehouse.stream_batches(SENTENCES, stored, rows["doc_id"])
     elif lexicon.name == MAIN_LEXICON and "stance" in documents:
-        columns = "1 AS priority, '' AS words, positive - negative AS strength"
+        columns = "'' AS words, positive - negative AS strength"
         sentences = warehouse.stream_batches(
             SENTENCES, [*span, "positive", "negative"], rows["doc_id"]
         )
     else:  # `sentences` is stale, or lacks this lexicon's hits
-        columns = "1 AS priority, '' AS words, strength"
+        columns = "'' AS words, strength"
         types = {"doc_id": "string", "start": "bigint", "end": "bigint", "strength": "double"}
         types["section"] = "string"
         sentences = warehouse.map_rows(

@@ -28,8 +28,7 @@ def compute_topic_map(model: TopicModel) -> pd.DataFrame:
     rows["numbered"] = numbered = np.zeros(model.k, bool)
     for topic in range(model.k):
         numbered[topic] = not (near[topic] & numbered).any()
-    terms = [", ".join(top[:4]).replace("_", " ") for top in model.to_topic_rows()["top_terms"]]
-    return pd.DataFrame(rows).assign(terms=terms, scope=model.scope, model_id=model.model_id)
+    return pd.DataFrame(rows).assign(name=model.names, scope=model.scope, model_id=model.model_id)
 
 
 def list_relevant_terms(model: TopicModel) -> pd.DataFrame:

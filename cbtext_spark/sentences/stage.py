@@ -5,6 +5,7 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 from pydantic import BaseModel
 
@@ -16,7 +17,13 @@ from cbtext_spark.ingest.stage import INGEST_STAGE
 from cbtext_spark.measures.classify.stage import create_loader
 from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.runner.stage import Stage, TableRows
-from cbtext_spark.sentences.analyzer import SentenceAnalyzer, StanceClassifier
+from cbtext_spark.sentences.analyzer import (
+    BUILT_IN_MODEL,
+    RULES,
+    SentenceAnalyzer,
+    StanceClassifier,
+)
+from cbtext_spark.sentences.model import load_sentence_model
 from cbtext_spark.sentences.rules import RULES_FILE, WordLists, load_rules
 from cbtext_spark.sentences.tables import DOCUMENT_THEMES, SENTENCES
 from cbtext_spark.sentences.themes import THEMES_FILE, load_themes
@@ -32,7 +39,7 @@ class SentencesSummary(BaseModel):
 
 class SentencesStage(Stage[SentencesSummary]):
     name = "sentences"
-    version = 2
+    version = 2  # also increase it with a new built-in model
     word_lists = (RULES_FILE, THEMES_FILE, "masks.txt")
     dependencies = (INGEST_STAGE,)
     summary_type = SentencesSummary
@@ -73,13 +80,31 @@ class SentencesStage(Stage[SentencesSummary]):
 SENTENCES_STAGE = SentencesStage()
 
 
-def load_rule_analyzer(settings: Settings) -> SentenceAnalyzer:
+def load_analyzer(settings: Settings) -> SentenceAnalyzer:
+    """Return the analyzer for `settings`, without any classifier of the warehouse."""
     return SentenceAnalyzer(
         WordLists(load_themes(settings.sentences.themes_file)),
         load_rules(settings.sentences.rules_file),
         load_lexicons(settings.sentiment)[0],
         settings.sentiment.min_hits,
+        uses_rules=bool(settings.sentences.rules_file) or settings.sentences.stance_model == RULES,
     )
+
+
+def get_stance_source(settings: Settings) -> str:
+    """Return the name of the classifier, the rules or the model that decides stance."""
+    return settings.sentences.stance_model or (
+        RULES if settings.sentences.rules_file else BUILT_IN_MODEL
+    )
+
+
+def add_stance_words(settings: Settings, rows: pd.DataFrame, sentences: list[str]) -> pd.DataFrame:
+    """Return `rows` with the built-in model's `stance_words` for `sentences`, which are not stored."""
+    if get_stance_source(settings) != BUILT_IN_MODEL:
+        return rows
+    reasons = load_sentence_model().list_reasons(sentences, rows["stance"].to_numpy())
+    stored = rows["stance_words"].astype("str")  # the rules', until format 2 is migrated
+    return rows.assign(stance_words=stored.where(stored.notna(), pd.array(reasons, "str")))
 
 
 def create_analyzer(
@@ -87,7 +112,7 @@ def create_analyzer(
     create_model_loader: Callable[[RunContext, SavedClassifier], Callable[[], Any]] = create_loader,
 ) -> SentenceAnalyzer:
     """Return the analyzer for the settings; by default, its classifier loads on the executors."""
-    analyzer = load_rule_analyzer(context.settings)
+    analyzer = load_analyzer(context.settings)
     if not (model_record := find_stance_classifier(context)):
         return analyzer
     classifier = StanceClassifier(
@@ -99,9 +124,9 @@ def create_analyzer(
 def find_stance_classifier(context: RunContext) -> SavedClassifier | None:
     name = context.settings.sentences.stance_model
     usable = context.manifest.polar_classifiers
-    if name and name not in usable:
+    if name and name not in (*usable, RULES):
         raise UserError(
             f"sentences.stance_model names '{name}', which is not a saved classifier with a "
-            f"positive and a negative class. {suggest_name(name, usable)}"
+            f"positive and a negative class. {suggest_name(name, [*usable, RULES])}"
         )
-    return usable[name] if name else None
+    return usable.get(name or "")

@@ -13,12 +13,15 @@ from cbtext_spark.text.ragged import Ragged
 from cbtext_spark.text.words import Indices, Matches, WordSequence
 
 _SUBJECT_SIGNS = {"subjects": 2, "activity": 1, "hawkish": 3, "reversed_subjects": -2, "dovish": -3}
+_SUBJECT_SIGNS |= {"too_high": 3, "too_low": -3}
 _ACTION_SIGNS = {"increases": 1, "decreases": -1, "holds": 0}
 # Distances in words.
 _MAX_DIRECTION_DISTANCE = 14
 _MAX_MODIFIER_DISTANCE = 3
 _MAX_NEGATOR_DISTANCE = 4
-_MAX_ACTION_DISTANCE = 14
+_MAX_REJECTION_DISTANCE = 10
+_MAX_OBJECT_DISTANCE = 10
+_MAX_ANNOUNCEMENT_DISTANCE = 40
 _NO_MATCH = 10**9
 
 
@@ -36,8 +39,10 @@ def find_signals(words: WordSequence, lists: WordLists) -> Evidence:
     subjects = matches.select_lists(*_SUBJECT_SIGNS, "other_subjects")
     directions = matches.select_lists("up", "down")
     nearest, distance = _find_nearest(words, matches, subjects, directions)
-    is_standalone = matches.map_values(subjects, {"hawkish": 1, "dovish": 1}) > 0
+    is_level = matches.map_values(subjects, {"too_high": 1, "too_low": 1}) > 0
+    is_standalone = is_level | (matches.map_values(subjects, {"hawkish": 1, "dovish": 1}) > 0)
     limit = np.where(is_standalone, _MAX_MODIFIER_DISTANCE, _MAX_DIRECTION_DISTANCE)
+    distance[is_level] = _NO_MATCH
     # A direction belongs to the nearest of the subjects that take it.
     order = np.lexsort((distance, nearest))
     is_paired = np.zeros(len(nearest), bool)
@@ -58,7 +63,9 @@ def find_signals(words: WordSequence, lists: WordLists) -> Evidence:
     anchors[is_paired] = paired.position
     lengths[is_paired] = paired.length
     negator_distance = _measure_from_previous(words, matches.select_lists("negators"), anchors)
-    is_negated = negator_distance <= _MAX_NEGATOR_DISTANCE
+    rejections = matches.select_lists("rejections")
+    is_rejected = _measure_from_previous(words, rejections, anchors) <= _MAX_REJECTION_DISTANCE
+    is_negated = (negator_distance <= _MAX_NEGATOR_DISTANCE) | is_rejected
     signs[is_negated] *= -1
     description = pc.binary_join_element_wise(
         words.decode_phrases(subjects.position, subjects.length),
@@ -71,18 +78,27 @@ def find_signals(words: WordSequence, lists: WordLists) -> Evidence:
 
 
 def find_decisions(words: WordSequence, lists: WordLists) -> Evidence:
-    """Return the first action of each sentence that announces a decision on a policy rate."""
+    """Return, for each sentence that announces a decision, the action on its first policy rate."""
     matches = lists.find_longest(words)
     actions = matches.select_lists(*_ACTION_SIGNS)
     instruments = matches.select_lists("instruments")
 
-    def measure_from(name: str) -> Indices:
-        return _measure_from_previous(words, matches.select_lists(name), actions.position)
+    def measure_from(name: str, positions: Indices) -> Indices:
+        return _measure_from_previous(words, matches.select_lists(name), positions)
 
+    # The verb comes shortly before the rate, as its object; or after it, as in "will be raised".
+    following = np.searchsorted(actions.position, instruments.position)
+    is_object = _measure_from_previous(words, actions, instruments.position) <= _MAX_OBJECT_DISTANCE
+    indices = following - is_object
+    instruments = instruments.take(indices < len(actions.position))
+    is_object = is_object[indices < len(actions.position)]
+    actions = actions.take(indices[indices < len(actions.position)])
+    is_passive = measure_from("auxiliaries", actions.position) <= _MAX_MODIFIER_DISTANCE
     actions = actions.take(
-        (measure_from("announcements") <= _MAX_ACTION_DISTANCE)
-        & (measure_from("hedges") == _NO_MATCH)
-        & np.isin(words.sentence[actions.position], words.sentence[instruments.position])
+        (words.sentence[actions.position] == words.sentence[instruments.position])
+        & (is_object | is_passive)
+        & (measure_from("announcements", actions.position) <= _MAX_ANNOUNCEMENT_DISTANCE)
+        & (measure_from("hedges", actions.position) == _NO_MATCH)
     )
     sentences, first = np.unique(words.sentence[actions.position], return_index=True)
     actions = actions.take(first)

@@ -4,6 +4,8 @@ from cbtext_spark.ingest.tables import DOC_ID
 from cbtext_spark.measures.tables import SPAN
 from cbtext_spark.warehouse.schema import define_table
 
+DECISION_NAMES = {1: "a rise", 0: "a hold", -1: "a cut"}
+
 SENTENCES = define_table(
     "sentences",
     "Each sentence's themes, tone hits and stance.",
@@ -17,8 +19,8 @@ SENTENCES = define_table(
     ("positive", "int", "Positive Loughran-McDonald hits, after negation and masks."),
     ("negative", "int", "Negative hits, likewise."),
     ("stance", "int", "1 hawkish, -1 dovish, 0 neither."),
-    ("stance_words", "string", "The words that decided the stance, each with its sign."),
-    ("weight", "int", "1; for a statement's decision, the statement's number of sentences."),
+    ("stance_confidence", "float", "The probability of that class; null under the rules."),
+    ("stance_words", "string", "Under the rules, the words that decided it, each with its sign."),
     ("forward_looking", "boolean", "It speaks of the future."),
     ("uncertain", "boolean", "It expresses uncertainty."),
 )
@@ -31,7 +33,12 @@ DOCUMENT_THEMES = define_table(
     ("sentences", "int", "Sentences that have the theme."),
     ("attention", "double", "Their share of the document's sentences."),
     ("tone", "double", "(positive - negative) / (positive + negative) in them; null on no hits."),
-    ("stance", "double", "Their mean stance; by `weight` in `all` and `policy_rate`."),
+    ("stance", "double", "Their mean stance."),
     ("forward_looking", "double", "The share of them that is forward-looking."),
     ("uncertainty", "double", "The share of them that is uncertain."),
+    (
+        "decision",
+        "int",
+        "In `all`: 1, 0 or -1 if it announces a rise, hold or cut of the policy rate.",
+    ),
 )

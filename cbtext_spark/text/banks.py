@@ -10,6 +10,7 @@ from itertools import product
 from cbtext_spark.text.word_lists import parse_entries, read_data_file
 
 ECB = "European Central Bank"
+FEDERAL_RESERVE = "Federal Reserve System"
 _HOST = re.compile(
     r"(?i)(?:^|,? )(?:at|before|to|hosted by|organi[sz]ed by|on the occasion of) (?:the |an? |\d).*"
     r"|(?:^|, )(?:at|before|to|during|on|in|for) .*|,? (?:conducted|published) (?:by|in|on) .*"
@@ -44,6 +45,11 @@ def _normalize_key(name: str) -> str:
     return " ".join(
         re.findall(r"[^\W_]+", unaccented.casefold().replace(".", "").replace("&", " and "))
     ).removeprefix("the ")
+
+
+def get_bank_system(bank: str) -> str | None:
+    """Return the system that `bank` belongs to, as the Board and the Reserve Banks do."""
+    return FEDERAL_RESERVE if "Federal Reserve" in bank else None
 
 
 def strip_host(description: str) -> str:

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from cbtext_spark.text.ragged import Ragged
 
+# In place of the space after a word, it ends the sentence there. No clean text has this character.
+FORCED_END = "\x03"
 NOT_A_LETTER = r"[^\p{L}\p{M}]"
 
 
@@ -35,6 +37,8 @@ class DictionaryEncoded(NamedTuple):
 
 
 def split_chunks(texts: pa.StringArray) -> DictionaryEncoded:
+    if (np.frombuffer(texts.buffers()[2] or b"", np.uint8) == ord(FORCED_END)).any():
+        texts = pc.replace_substring(texts, FORCED_END, f"{FORCED_END} ")
     return DictionaryEncoded.from_lists(pc.ascii_split_whitespace(texts))
 
 

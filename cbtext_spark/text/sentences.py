@@ -7,10 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cbtext_spark.text.chunks import DictionaryEncoded, split_chunks, to_bool_array
+from cbtext_spark.text.chunks import FORCED_END, DictionaryEncoded, split_chunks, to_bool_array
 
-# In place of the space after a word, it ends the sentence there. No clean text has this character.
-FORCED_END = "\x03"
 _TERMINATOR = rf"(?:[.!?][\"'”’)\]]*(\[?\d{{1,2}}\]?)?|{FORCED_END})$"
 _NUMBER = r"\d\.\d+$"
 _ABBREVIATION = (

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cbtext_spark.text.sentences import FORCED_END
+from cbtext_spark.text.chunks import FORCED_END
 
 PREPARED = "prepared"
 QUESTION = "question"

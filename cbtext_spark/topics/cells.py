@@ -1,6 +1,6 @@
 """Grid cells, their fit results, and the DTM rows that fits use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,13 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pyspark import RDD
 
 from cbtext_spark.dtm.matrix import hash_documents
 from cbtext_spark.dtm.tables import DTM
 from cbtext_spark.runner.context import DocumentBatch
-from cbtext_spark.spark.arrow import flatten_lists
-from cbtext_spark.spark.batches import Batches
+from cbtext_spark.spark.arrow import Columns, build_list_array, flatten_lists
 from cbtext_spark.topics.coherence import TOP_WORDS
+from cbtext_spark.topics.house_style import TermWeights
 from cbtext_spark.topics.matrices import CountMatrix, Matrix
 from cbtext_spark.topics.perplexity import HeldOutSet
 
@@ -47,10 +48,6 @@ class FitResult(NamedTuple):
     seconds: float
 
 
-def sort_topics_by_size(topics: Matrix) -> Matrix:
-    return topics[:, np.argsort(-topics.sum(axis=0, dtype=np.float64), kind="stable")]
-
-
 def select_top_terms(topics: Matrix) -> NDArray[np.int32]:
     """Return each topic's term ids by descending weight; ties go to the lower id."""
     by_topic = np.ascontiguousarray(topics.T)
@@ -80,37 +77,58 @@ def drop_empty_rows(dtm: pa.RecordBatch) -> pa.RecordBatch:
 
 @dataclass(frozen=True)
 class ScopeMatrix:
-    """The nonempty rows of `dtm` for one scope."""
+    """The nonempty rows of `dtm` for one scope, with any `weights` applied to their counts."""
 
     batch: DocumentBatch
     scope: str
+    weights: TermWeights | None = None
+    keywords: Sequence[NDArray[np.int64]] = ()  # as for `TrainingSet`
 
-    def scan_training_rows(self) -> Batches:
-        return self.batch.scan_table(DTM, *_COLUMNS).map(_bind_selector(self.scope, [False]))
+    def scan_training_rows(self) -> RDD[Columns]:
+        """Return `doc_id`, `term_ids` and `counts`, which are floats."""
+        weights = self.weights
+
+        def weigh_rows(rows: pa.RecordBatch) -> Columns:
+            data = weigh_counts(weights, rows["doc_id"], to_count_matrix(rows))
+            counts = build_list_array(data.counts, data.offsets)
+            return {"doc_id": rows["doc_id"], "term_ids": rows["term_ids"], "counts": counts}
+
+        rows = self.batch.scan_table(DTM, *_COLUMNS)
+        return rows.map(_bind_selector(self.scope, [False])).map(weigh_rows)
 
     def collect_training_counts(self, share: float = 1) -> CountMatrix:
         """Return the training rows, or a `share` of them that depends only on their ids."""
-        return self._collect_rows(_bind_selector(self.scope, [False], share))[1]
+        return weigh_counts(self.weights, *self._collect_rows([False], share))
 
     def collect_held_out_set(self) -> HeldOutSet:
-        return HeldOutSet(self._collect_rows(_bind_selector(self.scope, [True]), MAX_HELD_OUT)[1])
+        doc_ids, data = self._collect_rows([True], limit=MAX_HELD_OUT)
+        return HeldOutSet(data, weigh_counts(self.weights, doc_ids, data).counts / data.counts)
 
     def collect_rows(self) -> tuple[pd.Series, CountMatrix]:
         """Return the ids and counts of all documents."""
-        return self._collect_rows(_bind_selector(self.scope, [False, True]))
+        doc_ids, data = self._collect_rows([False, True])
+        return doc_ids.to_pandas(), weigh_counts(self.weights, doc_ids, data)
 
     def _collect_rows(
-        self, select_rows: Selector, limit: int | None = None
-    ) -> tuple[pd.Series, CountMatrix]:
+        self, held_out_values: list[bool], share: float = 1, limit: int | None = None
+    ) -> tuple[pa.StringArray, CountMatrix]:
+        select_rows = _bind_selector(self.scope, held_out_values, share)
         parts = self.batch.warehouse.map_batches(DTM, _COLUMNS, self.batch.doc_ids, select_rows)
         return sort_rows(pa.Table.from_batches(parts, DTM.select_schema(_COLUMNS)), limit)
 
 
-def sort_rows(rows: pa.Table, limit: int | None = None) -> tuple[pd.Series, CountMatrix]:
+def weigh_counts(
+    weights: TermWeights | None, doc_ids: pa.StringArray, data: CountMatrix
+) -> CountMatrix:
+    return weights.weigh_counts(doc_ids, data) if weights else data
+
+
+def sort_rows(rows: pa.Table, limit: int | None = None) -> tuple[pa.StringArray, CountMatrix]:
     """Return ids and counts in doc_id order, so that no result depends on the input's order."""
     order = pc.sort_indices(rows["doc_id"])[:limit]
-    arrays = {name: rows[name].combine_chunks().take(order) for name in ("term_ids", "counts")}
-    return rows["doc_id"].take(order).to_pandas(), to_count_matrix(arrays)
+    names = ("doc_id", "term_ids", "counts")
+    arrays = {name: rows[name].combine_chunks().take(order) for name in names}
+    return arrays["doc_id"], to_count_matrix(arrays)
 
 
 def _bind_selector(scope: str, held_out_values: list[bool], share: float = 1) -> Selector:

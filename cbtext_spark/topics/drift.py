@@ -9,7 +9,7 @@ from cbtext_spark.dtm.stage import DTM_STAGE
 from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.topics.cells import ScopeMatrix
 from cbtext_spark.topics.grid_stage import GRID_STAGE
-from cbtext_spark.topics.stage import load_topic_models
+from cbtext_spark.topics.stage import load_term_weights, load_topic_models
 
 # Kinds of document differ by up to half on both measures, so only a larger change is drift.
 _MAX_PERPLEXITY_RATIO = 2.0
@@ -47,11 +47,12 @@ def measure_drift(context: RunContext, doc_ids: Sequence[str]) -> DriftReport:
     selected_cells = context.get_summary(GRID_STAGE).chosen
     scopes = context.get_summary(DTM_STAGE).scopes
     batch = DocumentBatch(context.warehouse, doc_ids)
+    weights = load_term_weights(context, context.read_corpus())
     fits = {}
     statistics = measure_scopes(batch)
     for model in load_topic_models(context):
         if model.scope in statistics:
-            held_out = ScopeMatrix(batch, model.scope).collect_held_out_set()
+            held_out = ScopeMatrix(batch, model.scope, weights).collect_held_out_set()
             fits[model.scope] = ScopeFit(
                 perplexity=held_out.compute_perplexity(model.topics, model.alpha),
                 usual_perplexity=selected_cells[model.scope].perplexity,

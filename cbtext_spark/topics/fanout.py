@@ -9,7 +9,6 @@ from cbtext_spark.topics.cells import (
     FitResult,
     MatrixSize,
     ScopeMatrix,
-    sort_topics_by_size,
     summarize_fit,
 )
 from cbtext_spark.topics.lda import TrainingSet
@@ -31,7 +30,7 @@ class SharedTrainingSet:
     def __init__(self, dtm: ScopeMatrix, size: MatrixSize) -> None:
         counts = dtm.collect_training_counts(min(MAX_ENTRIES / size.entries, 1))
         self._arrays = SharedArrays(dtm.batch.warehouse.spark.sparkContext, counts)
-        self._statistics = vars(TrainingSet(counts, size.terms)) | {"data": None}
+        self._statistics = vars(TrainingSet(counts, size.terms, dtm.keywords)) | {"data": None}
 
     def load_training_set(self) -> TrainingSet:
         training = TrainingSet.__new__(TrainingSet)
@@ -46,6 +45,7 @@ class FanoutEngine:
     def __init__(self, dtm: ScopeMatrix, size: MatrixSize) -> None:
         self._context = dtm.batch.warehouse.spark.sparkContext
         self._entries = self.estimate_work(size)
+        self._keyword_count = len(dtm.keywords)
         self._training = SharedTrainingSet(dtm, size)
         self._held_out = self._context.broadcast(dtm.collect_held_out_set())
 
@@ -62,7 +62,7 @@ class FanoutEngine:
         cores = self._context.defaultParallelism
         if total_work < 16 * cores * _FIRST_BATCH_ENTRIES:
             return None
-        trial = Cell(2 * WIDTH, 0.1, 0.1, 0)
+        trial = Cell(max(2 * WIDTH, self._keyword_count + 1), 0.1, 0.1, 0)
         [[fit]] = self.fit_cells([trial])
         return _SCORING_OVERHEAD * fit.seconds / (self.estimate_cost(trial) * self._entries * cores)
 
@@ -78,7 +78,7 @@ class FanoutEngine:
             started = time.perf_counter()
             topics = training.fit(*cell)
             seconds = time.perf_counter() - started
-            return summarize_fit(cell, sort_topics_by_size(topics), held_out.value, seconds)
+            return summarize_fit(cell, training.sort_topics(topics), held_out.value, seconds)
 
         pending = sorted(cells, key=self.estimate_cost)
         budget = cores * _FIRST_BATCH_ENTRIES / self._entries
@@ -102,10 +102,12 @@ class FanoutEngine:
     def fit_topics(self, cell: Cell) -> Matrix:
         """Return the topics of `cell`, fitted on an executor, whose rounding may differ."""
         shared = self._training
-        task = self._context.parallelize([cell], 1)
-        return sort_topics_by_size(
-            task.map(lambda cell: shared.load_training_set().fit(*cell)).collect()[0]
-        )
+
+        def fit_cell(cell: Cell) -> Matrix:
+            training = shared.load_training_set()
+            return training.sort_topics(training.fit(*cell))
+
+        return self._context.parallelize([cell], 1).map(fit_cell).collect()[0]
 
     def close(self) -> None:
         self._training.release_memory()

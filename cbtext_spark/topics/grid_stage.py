@@ -13,6 +13,7 @@ from cbtext_spark.runner.stage import Stage
 from cbtext_spark.topics import search
 from cbtext_spark.topics.cells import Cell
 from cbtext_spark.topics.grid_progress import GridProgress
+from cbtext_spark.topics.keywords import load_keyword_lists
 from cbtext_spark.topics.tables import GRID, GRID_NOISE, GRID_RESERVE
 from cbtext_spark.topics.training_data import TrainingData
 
@@ -84,7 +85,9 @@ class GridStage(Stage[GridSummary]):
     def fingerprint_settings(self, context: RunContext) -> object:
         if context.settings.topics.k:
             search.list_grid_cells(context.settings.topics, 0)  # validates `topics.pick`
-        return fingerprint_settings(context.settings.topics)
+        fingerprint = fingerprint_settings(context.settings.topics)
+        load_keyword_lists(context.settings)  # validates the file and the engine
+        return fingerprint
 
     def fit(self, context: RunContext) -> GridSummary:
         settings = context.settings.topics
@@ -93,6 +96,8 @@ class GridStage(Stage[GridSummary]):
             scope: search.list_grid_cells(settings, summary.fitted_documents)
             for scope, summary in context.get_summary(DTM_STAGE).scopes.items()
         }
+        for scope, cells in cells_by_scope.items():
+            data.validate_keywords(scope, min(cell.k for cell in cells))
         fits = _FitCache(context, data)
         pending = {s: fits.list_missing_cells(s, cells) for s, cells in cells_by_scope.items()}
         progress = GridProgress(context, data, pending)

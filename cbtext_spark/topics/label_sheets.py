@@ -5,10 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from cbtext_spark.errors import UserError
-from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.io.auxiliary_tables import read_auxiliary_table
 from cbtext_spark.io.table_writers import get_writer, write_frame
 from cbtext_spark.runner.context import RunContext
@@ -18,30 +16,14 @@ from cbtext_spark.topics.labels import compute_signature
 from cbtext_spark.topics.labels_stage import LABELS_STAGE
 from cbtext_spark.topics.seeds import FALLBACK_LABEL, load_seeds
 from cbtext_spark.topics.stage import TOPICS_STAGE, load_topic_models
-from cbtext_spark.topics.tables import DOCUMENT_TOPICS, HEADLINE, NO_TOPIC, TOPIC_LABELS, TOPICS
+from cbtext_spark.topics.tables import HEADLINE, NO_TOPIC, TOPIC_LABELS, TOPICS
+from cbtext_spark.topics.typical_documents import list_typical_documents
 from cbtext_spark.warehouse.manifest import UserLabel
 
 ID_PREFIX = "id-"  # keeps a spreadsheet from parsing a hash as a number
-_COLUMNS = "scope topic label suggested doubtful terms typical_documents model".split()
-
-
-def list_typical_documents(context: RunContext, limit: int) -> pd.DataFrame:
-    """Return the `limit` documents with the largest share of each topic."""
-
-    def select_largest(shares: pd.DataFrame) -> pd.DataFrame:
-        ranked = shares.sort_values(["share", "doc_id"], ascending=[False, True])
-        ranked["rank"] = ranked.groupby(["model_id", "topic"]).cumcount() + 1
-        return ranked[ranked["rank"] <= limit]
-
-    def select_in_batch(batch: pa.RecordBatch) -> pd.DataFrame:
-        return select_largest(batch.to_pandas())
-
-    warehouse = context.warehouse
-    parts = warehouse.map_batches(DOCUMENT_TOPICS, DOCUMENT_TOPICS.names, None, select_in_batch)
-    metadata = warehouse.read_pandas(DOCUMENTS, ["doc_id", "bank", "date", "title", "kind"])
-    rows = metadata.merge(select_largest(pd.concat(parts)), "inner", "doc_id")
-    rows["title"] = rows["title"].fillna(rows["kind"]).str[:200]
-    return rows.sort_values(["model_id", "topic", "rank"], ignore_index=True)
+_COLUMNS = (
+    "scope topic name label suggested doubtful stability terms typical_documents model".split()
+)
 
 
 def require_new_sheet(path: Path) -> None:

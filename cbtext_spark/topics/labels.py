@@ -1,26 +1,23 @@
 """Topic labels: suggested from seed terms, or set by the user and carried over a refit."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cbtext_spark.text.stems import create_stemmer
+from cbtext_spark.config.settings import Settings
+from cbtext_spark.topics.keywords import stem_terms
 from cbtext_spark.topics.model import TopicModel
-from cbtext_spark.topics.seeds import FALLBACK_LABEL, Seeds
+from cbtext_spark.topics.seeds import FALLBACK_LABEL, Seeds, load_seeds
 from cbtext_spark.warehouse.manifest import UserLabel
 
+TYPICAL_DOCUMENTS = 20  # those with the largest share of a topic
+_MIN_TYPICAL_SHARE = 0.4
 SIGNATURE_TERMS = 100
 # Cosines between a topic and one that the user labelled.
 CONFIDENT_COSINE = 0.8
 MIN_COSINE = 0.5
-
-
-def _stem_terms(terms: Iterable[str], form: str = "stem") -> list[tuple[str, ...]]:
-    stem_words = create_stemmer("stem" if form == "lemma" else form)
-    return [tuple(stem_words(re.findall(r"[^\W\d_]+", term.lower()))) for term in terms]
 
 
 def _expand_prefix(seed: str, terms: Sequence[str]) -> list[str]:
@@ -31,18 +28,18 @@ def _expand_prefix(seed: str, terms: Sequence[str]) -> list[str]:
     return [seed, *(t for t in terms if t.startswith(prefix) and "_" not in t[len(prefix) :])]
 
 
-def suggest_labels(model: TopicModel, seeds: Seeds, min_match: float, form: str) -> pd.DataFrame:
-    """Return each topic's suggested label and its weight on that label's seeds.
+def compute_term_matches(model: TopicModel, seeds: Seeds, form: str) -> np.ndarray:
+    """Return each topic's weight on each label's seeds, with a last column of zeros for MISCELL.
 
     A phrase that is a seed counts fully; in any other phrase, each seed word counts by its share.
-    `form` is the `tokens.form` of the model's terms.
+    Terms and seeds are compared in the `tokens.form` `form`.
     """
-    stemmed = _stem_terms(model.terms, form)
+    stemmed = stem_terms(model.terms, form)
     unstemmed = [tuple(term.split("_")) for term in model.terms]  # stemming a stem can change it
     weights: dict[tuple[str, ...], np.ndarray] = {}
     for label_index, terms in enumerate(seeds.values()):
         for term, weight in terms.items():
-            for seed in _stem_terms(_expand_prefix(term, model.terms), form):
+            for seed in stem_terms(_expand_prefix(term, model.terms), form):
                 weights.setdefault(seed, np.zeros(len(seeds) + 1))[label_index] = weight
     membership = np.zeros((len(model.terms), len(seeds) + 1))
     for row, forms in enumerate(zip(unstemmed, stemmed, strict=True)):
@@ -51,19 +48,42 @@ def suggest_labels(model: TopicModel, seeds: Seeds, min_match: float, form: str)
             continue
         for word, stem in zip(*forms, strict=False):
             membership[row] += weights.get((word,), weights.get((stem,), 0)) / len(forms[0])
-    matches = (model.topics / model.totals).T @ membership
-    best = matches.max(axis=1)
-    labels = np.where(
-        best > min_match, np.array([*seeds, FALLBACK_LABEL])[matches.argmax(axis=1)], FALLBACK_LABEL
+    return (model.topics / model.totals).T @ membership
+
+
+def suggest_labels(
+    model: TopicModel, settings: Settings, typical_shares: np.ndarray | None
+) -> pd.DataFrame:
+    """Return each topic's suggested label, and its weight on that label's seeds.
+
+    `typical_shares` has each label's mean share of the seed terms in each topic's typical documents.
+    If it is given, they must agree with the terms.
+    """
+    seeds = load_seeds(settings.labels)
+    form = settings.tokens.form
+    # The built-in seeds of `documents` list their forms, and a stem would join "ageing" and "age".
+    is_exact = settings.labels.rule == "documents" and not settings.labels.seeds_file
+    matches = compute_term_matches(
+        model, seeds, "stem" if form == "lemma" and not is_exact else form
     )
-    rows = {"model_id": model.model_id, "topic": range(model.k), "suggested": labels, "match": best}
-    return pd.DataFrame(rows)
+    scores = matches
+    if typical_shares is not None:  # documents that agree strongly make up for few terms
+        agreement = np.c_[typical_shares, np.zeros(model.k)] / _MIN_TYPICAL_SHARE
+        scores = matches * agreement**2 * (agreement >= 1)
+    scores = scores * (scores > settings.labels.min_match)
+    best = np.where(scores.any(axis=1), scores.argmax(axis=1), len(seeds))
+    rows = {
+        "topic": range(model.k),
+        "suggested": np.array([*seeds, FALLBACK_LABEL])[best],
+        "match": np.where(best < len(seeds), matches[range(model.k), best], matches.max(axis=1)),
+    }
+    return pd.DataFrame(rows).assign(model_id=model.model_id)
 
 
 def compute_signature(model: TopicModel, topic: int) -> dict[str, float]:
     """Return the topic's top terms as a unit vector, by stem so that `tokens.form` does not matter."""
     top = np.argsort(-model.topics[:, topic], kind="stable")[:SIGNATURE_TERMS]
-    stems = ["_".join(stem) for stem in _stem_terms(model.terms[term] for term in top)]
+    stems = ["_".join(stem) for stem in stem_terms(model.terms[term] for term in top)]
     weights = pd.Series(model.topics[top, topic], stems, float).groupby(level=0).sum()
     return (weights / np.linalg.norm(weights)).round(5).to_dict()
 

@@ -7,9 +7,10 @@ from cbtext_spark.config.loading import fingerprint_settings
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.stage import Stage
 from cbtext_spark.topics import labels
-from cbtext_spark.topics.seeds import SEED_FILES, load_seeds
+from cbtext_spark.topics.seeds import SEED_FILES
 from cbtext_spark.topics.stage import TOPICS_STAGE, load_topic_models
 from cbtext_spark.topics.tables import LABEL_SUMMARY, TOPIC_LABELS
+from cbtext_spark.topics.typical_documents import compute_typical_shares
 
 _SUMMARY_TERM_COUNT = 8
 
@@ -18,6 +19,7 @@ class LabelledTopic(BaseModel):
     label: str
     doubtful: bool
     terms: list[str]
+    name: str | None = None
 
 
 class LabelsSummary(BaseModel):
@@ -38,24 +40,28 @@ class LabelsStage(Stage[LabelsSummary]):
         return fingerprint_settings(context.settings.labels), user_labels
 
     def aggregate(self, context: RunContext) -> LabelsSummary:
-        settings = context.settings.labels
-        seeds = load_seeds(settings)
+        uses_documents = context.settings.labels.rule == "documents"
+        typical_shares = compute_typical_shares(context) if uses_documents else None
         label_rows = []
         summary_rows = []
         topics = {}
         for model in load_topic_models(context):
-            suggested = labels.suggest_labels(
-                model, seeds, settings.min_match, context.settings.tokens.form
+            shares = (
+                None if typical_shares is None else typical_shares.loc[model.model_id].to_numpy()
             )
+            suggested = labels.suggest_labels(model, context.settings, shares)
             rows = labels.apply_user_labels(suggested, model, context.manifest.user_labels)
             label_rows.append(rows)
             summary_rows.append(labels.summarize_labels(model, rows))
             top_terms = model.to_topic_rows()["top_terms"]
             topics[model.scope] = [
                 LabelledTopic(
-                    label=row.label, doubtful=row.doubtful, terms=terms[:_SUMMARY_TERM_COUNT]
+                    label=row.label,
+                    doubtful=row.doubtful,
+                    terms=terms[:_SUMMARY_TERM_COUNT],
+                    name=name,
                 )
-                for row, terms in zip(rows.itertuples(), top_terms, strict=True)
+                for row, terms, name in zip(rows.itertuples(), top_terms, model.names, strict=True)
             ]
         context.overwrite_table(TOPIC_LABELS, pd.concat(label_rows))
         context.overwrite_table(LABEL_SUMMARY, pd.concat(summary_rows))

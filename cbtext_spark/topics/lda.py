@@ -4,6 +4,7 @@ A word's responsibility for a topic is (n_dk + alpha) (n_wk + beta) / (n_k + V b
 expected counts. Matrices are terms x topics, in float32, with the topics padded to whole vectors.
 """
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -20,12 +21,19 @@ INFERENCE_ROUNDS = 40
 _DECAY = 0.7
 _BLOCK_ENTRIES = 10_000_000
 _SEED_DOCUMENT_SHARE = 0.05
+_KEYWORD_SHARE = 0.25  # of an anchored topic
+_MIN_ANCHORED_WORDS = 10  # times the prior's mass, which would otherwise flatten a small topic
 
 
 class TrainingSet:
-    """A matrix of non-empty documents, with the statistics that all fits on it share."""
+    """A matrix of non-empty documents, with the statistics that all fits on it share.
 
-    def __init__(self, data: CountMatrix, term_count: int) -> None:
+    `keywords` has the term ids to which each of the first topics is anchored.
+    """
+
+    def __init__(
+        self, data: CountMatrix, term_count: int, keywords: Sequence[NDArray[np.int64]] = ()
+    ) -> None:
         self.data = data
         self.lengths = np.add.reduceat(data.counts, data.offsets[:-1]).astype(np.float64)
         self.term_totals = np.zeros(term_count, np.float32)
@@ -38,6 +46,7 @@ class TrainingSet:
         self.sampled_word_count = float(data.counts[sampled].sum(dtype=np.float64))
         # A topic update touches every term, so a batch has about ten entries per term.
         self.batches = min(max(len(data.terms) // (10 * term_count), 4), data.document_count)
+        self.anchors = list(map(self._estimate_anchor, keywords))
 
     def initialize_topics(self, k: int, beta: float, rng: np.random.Generator) -> Matrix:
         """Return noisy corpus frequencies, each biased toward one document to break the symmetry."""
@@ -50,6 +59,34 @@ class TrainingSet:
             shares = self.data.counts[span] / self.lengths[document]
             topics[self.data.terms[span], topic] += seed_weight * shares
         return topics.astype(np.float32)
+
+    def _estimate_anchor(self, term_ids: NDArray[np.int64]) -> Matrix:
+        """Return a distribution of the terms that go with the keywords `term_ids`.
+
+        It is the excess, over the corpus, of the documents weighted by their squared share of keywords.
+        """
+        data = self.data
+        hits = np.add.reduceat(data.counts * np.isin(data.terms, term_ids), data.offsets[:-1])
+        weights = np.repeat((hits / self.lengths) ** 2, np.diff(data.offsets))
+        counts = np.bincount(data.terms, data.counts * weights, len(self.term_totals))
+        overall = self.term_totals / self.term_totals.sum()
+        excess = (counts / max(counts.sum(), 1e-300) - overall).clip(0)
+        is_keyword = np.isin(np.arange(len(excess)), term_ids)
+        parts = [excess * ~is_keyword, (excess + overall + 1e-12) * is_keyword]
+        shares = [1 - _KEYWORD_SHARE, _KEYWORD_SHARE]
+        anchor = sum(
+            s * part / max(part.sum(), 1e-300) for s, part in zip(shares, parts, strict=True)
+        )
+        return np.asarray(anchor, np.float32)
+
+    def _reset_anchored_topics(self, topics: Matrix, totals: Matrix, beta: float) -> None:
+        """Give the first topics their anchors' terms again, so that only their size is learned."""
+        for topic, anchor in enumerate(self.anchors):
+            word_count = max(
+                totals[topic] - beta * len(anchor), _MIN_ANCHORED_WORDS * len(anchor) * beta
+            )
+            topics[:, topic] = word_count * anchor + beta
+            totals[topic] = topics[:, topic].sum()
 
     @staticmethod
     @cache
@@ -81,6 +118,7 @@ class TrainingSet:
             likelihood = 0.0
             rounds = LATER_ROUNDS if pass_index else FIRST_ROUNDS
             for batch in np.array_split(rng.permutation(self.data.document_count), self.batches):
+                self._reset_anchored_topics(topics, totals, beta)
                 scale[:k] = 1 / totals[:k]
                 likelihood += kernels.accumulate_expected_counts(
                     self.data,
@@ -105,7 +143,14 @@ class TrainingSet:
             if abs(likelihood - previous_likelihood) < TOLERANCE * self.sampled_word_count:
                 break
             previous_likelihood = likelihood
+        self._reset_anchored_topics(topics, totals, beta)
         return topics[:, :k]
+
+    def sort_topics(self, topics: Matrix) -> Matrix:
+        """Return `topics` with the anchored ones first, and the others by descending size."""
+        sizes = topics.sum(axis=0, dtype=np.float64)
+        sizes[: len(self.anchors)] = np.inf
+        return topics[:, np.argsort(-sizes, kind="stable")]
 
 
 def infer_topic_shares(data: CountMatrix, topics: Matrix, alpha: float) -> NDArray[np.float64]:

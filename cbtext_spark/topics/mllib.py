@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -16,7 +17,6 @@ from cbtext_spark.topics.cells import (
     FitResult,
     MatrixSize,
     ScopeMatrix,
-    sort_topics_by_size,
     summarize_fit,
 )
 from cbtext_spark.topics.lda import TrainingSet
@@ -31,6 +31,7 @@ _MIN_BATCH_SHARE = 0.025
 # From random topics, MLlib needs over three times the updates for the same perplexity.
 _INITIAL_PASSES = 1
 _MAX_INITIAL_ENTRIES = 10_000_000
+_COUNTS_FIELD = pa.field("counts", pa.list_(pa.float32()))
 _TRIAL_ITERATIONS = 3
 _SHORT_GRID_WORK = 2e7  # cost x work: under a minute
 _COMMIT_SECONDS = 15
@@ -53,7 +54,7 @@ def build_feature_vectors(dtm: ScopeMatrix, term_count: int, partitions: int) ->
     vector: Column = F.udf(lambda ids, counts: SparseVector(term_count, ids, counts), VectorUDT())(
         "term_ids", "counts"
     )
-    schema = DTM.select_schema(["doc_id", "term_ids", "counts"])
+    schema = DTM.select_schema(["doc_id", "term_ids"]).append(_COUNTS_FIELD)
     rows = to_frame(dtm.batch.warehouse.spark, dtm.scan_training_rows(), schema)
     rows = rows.select("doc_id", vector.alias("features"))
     return rows.repartition(partitions, "doc_id").sortWithinPartitions("doc_id").select("features")
@@ -120,7 +121,7 @@ class MllibEngine:
     def fit_topics(self, cell: Cell) -> Matrix:
         if cell in self._cached_topics:
             return self._cached_topics[cell]
-        return sort_topics_by_size(self._fit_model(cell, build_schedule(self._size)))
+        return self._sample.sort_topics(self._fit_model(cell, build_schedule(self._size)))
 
     def close(self) -> None:
         self._lda.close()

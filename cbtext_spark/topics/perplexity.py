@@ -11,11 +11,12 @@ from cbtext_spark.topics.matrices import CountMatrix, Matrix
 class HeldOutSet:
     """Held-out documents, with each one's words split alternately into a seen and an unseen half."""
 
-    def __init__(self, data: CountMatrix) -> None:
+    def __init__(self, data: CountMatrix, weights: NDArray | float = 1) -> None:
+        """`data` has whole counts, and `weights` has a factor for each."""
         cumulative = np.cumsum(data.counts, dtype=np.int64)
         seen = cumulative // 2 - (cumulative - data.counts.astype(np.int64)) // 2
-        self.seen = _replace_counts(data, seen)
-        self.unseen = _replace_counts(data, data.counts - seen)
+        self.seen = _replace_counts(data, seen * weights)
+        self.unseen = _replace_counts(data, (data.counts - seen) * weights)
 
     def compute_perplexity(self, topics: Matrix, alpha: float) -> float | None:
         """Return exp(-mean ln sum_k theta_dk phi_kw) of the unseen words, given the seen ones."""

@@ -6,6 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+type TopTerms = Sequence[Sequence[str]]  # of each topic of a model
+
 LEADING_K_COUNT = 3
 
 
@@ -35,10 +37,13 @@ def pair_topics(similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return linear_sum_assignment(similarity, maximize=True)
 
 
-def compute_topic_match(models: Sequence[Sequence[Sequence[str]]]) -> float:
+def match_topics(model: TopTerms, other: TopTerms) -> np.ndarray:
+    """Return the share of each topic's top terms that its partner in `other` has, pairing one to one."""
+    other_sets = list(map(set, other))
+    overlap = np.array([[len(b.intersection(a)) / len(a) for b in other_sets] for a in model])
+    return overlap[pair_topics(overlap)]
+
+
+def compute_topic_match(models: Sequence[TopTerms]) -> float:
     """Return the mean share of top terms common to paired topics, over all pairs of `models`."""
-    matches = []
-    for first, second in combinations([[set(topic) for topic in model] for model in models], 2):
-        overlap = np.array([[len(a & b) / len(a) for b in second] for a in first])
-        matches.append(overlap[pair_topics(overlap)].mean())
-    return float(np.mean(matches))
+    return float(np.mean([match_topics(*pair).mean() for pair in combinations(models, 2)]))

@@ -11,7 +11,7 @@ HEADLINE = "CBSIw"  # the series over all labels
 NO_TOPIC = "NO_TOPIC"  # the label of a document without topic shares
 
 MODEL_ID = ("model_id", "string", "Hash of the DTM, scope, engine, K, alpha, beta and seed.")
-TOPIC = ("topic", "int", "From 0, the largest topic first.")
+TOPIC = ("topic", "int", "From 0: any keyword topics, and then the largest first.")
 _CELL = (
     ("k", "int", "Number of topics."),
     ("alpha", "double", "Document-topic prior."),
@@ -61,6 +61,16 @@ TOPICS = define_table(
     *_CELL,
     ("pseudo_count", "double", "The topic's total; times a weight, it is the Dirichlet parameter."),
     ("top_terms", "array<string>", "The 20 heaviest terms."),
+    ("name", "string", "Its three most distinctive terms, or your name for a keyword topic."),
+    ("stability", "double", "Share of its top terms that other seeds' models have in one topic."),
+)
+TERM_WEIGHTS = define_table(
+    "term_weights",
+    "The factors below 1 by which a pooled model discounts each bank's house style.",
+    "bank term",
+    ("bank", "string", "A bank, or the Federal Reserve System."),
+    TERM,
+    ("weight", "float", "Multiplies the bank's counts in `dtm`, for the fit and for topic shares."),
 )
 TOPIC_TERMS = define_table(
     "topic_terms",
@@ -98,8 +108,12 @@ TOPIC_LABELS = define_table(
     ("label", "string", "Topics with one label make one sub-index."),
     ("origin", "string", "seeds, user, or carried from the user's label of a like topic."),
     ("doubtful", "boolean", "No topic that the user labelled is clearly this one."),
-    ("suggested", "string", "The label that the seed terms give."),
-    ("match", "double", "The topic's weight on the best label's seeds, times their weights."),
+    ("suggested", "string", "The label that its terms and typical documents give."),
+    (
+        "match",
+        "double",
+        "The topic's weight on the suggested or best label's seeds, times their weights.",
+    ),
 )
 LABEL_SUMMARY = define_table(
     "label_summary",

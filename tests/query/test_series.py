@@ -19,9 +19,31 @@ def test_adjusted_differences_equal_least_squares():
             "value": month / 10 + rng.normal(size=400),
         }
     )
-    means = remove_fixed_effects(rows, ["speaker"]).groupby(rows["speaker"]).mean()
+    means = remove_fixed_effects(rows, ["speaker"], True).groupby(rows["speaker"]).mean()
     fit = smf.ols("value ~ speaker + kind + C(date)", rows).fit()
     assert means["late"] - means["early"] == pytest.approx(fit.params["speaker[T.late]"], abs=1e-7)
+
+
+def test_a_changing_mix_of_kinds_is_no_change_over_time():
+    # Minutes are 0.5 above speeches at one bank, and 0.2 below at the other; no month differs.
+    gaps = {"first": 0.5, "second": -0.2}
+    rows = pd.DataFrame(
+        (bank, pd.Timestamp(2020, month, 1), kind, gap * (kind == "minutes"))
+        for bank, gap in gaps.items()
+        for month in range(1, 7)
+        for kind in ["speech"] * (month % 3) + ["minutes"] * (month % 2)
+    ).set_axis(["bank", "date", "kind", "value"], axis=1)
+    adjusted = remove_fixed_effects(rows, [], False).groupby(rows["bank"])
+    np.testing.assert_allclose(adjusted.std(), 0, atol=1e-8)
+    np.testing.assert_allclose(adjusted.mean(), rows.groupby("bank")["value"].mean())
+
+
+def test_zero_is_the_median_speaker_and_no_blank_is_ranked(meetings_warehouse):
+    ranking = open_project(meetings_warehouse).series(
+        "stance", by="speaker", frequency="all", adjust=True
+    )
+    assert ranking["speaker"].notna().all()
+    assert ranking["value"].median() == pytest.approx(0, abs=1e-12)
 
 
 def test_monthly_tone_equals_the_index(demo_warehouse):
@@ -69,7 +91,6 @@ def test_filters_and_a_group_of_banks(demo_warehouse, meetings_warehouse):
         ({"speakers": "Nobody"}, "Nobody"),
         ({"where": "voter = "}, "--where"),
         ({"where": "1; DROP TABLE documents"}, "--where"),
-        ({"adjust": True}, "--by"),
     ],
 )
 def test_bad_options_name_their_cause(meetings_warehouse, options, message):
@@ -80,11 +101,9 @@ def test_bad_options_name_their_cause(meetings_warehouse, options, message):
 @pytest.mark.parametrize("measure", ["stance", "tone"])
 def test_forward_looking_sentences_alone(meetings_warehouse, measure):
     rows = read_table(meetings_warehouse, "sentences").query("forward_looking")
-    sums = (
-        rows.assign(stance=rows["stance"] * rows["weight"]).groupby("doc_id").sum(numeric_only=True)
-    )
+    sums = rows.groupby("doc_id").sum(numeric_only=True)
     expected = {
-        "stance": sums["stance"] / sums["weight"],
+        "stance": rows.groupby("doc_id")["stance"].mean(),
         "tone": (sums["positive"] - sums["negative"]) / (sums["positive"] + sums["negative"]),
     }[measure].dropna()
     actual = open_project(meetings_warehouse).series(

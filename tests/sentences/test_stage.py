@@ -25,11 +25,9 @@ def test_real_statements_against_a_plain_aggregation(spark, tmp_path):
         assert all(has_theme[["inflation" in piece.lower() for piece in pieces]])
         stored = themes[themes["doc_id"] == doc_id].set_index("theme")
         assert stored["attention"]["inflation"] == pytest.approx(has_theme.mean())
-        assert stored["stance"]["all"] == pytest.approx(
-            np.average(part["stance"], None, part["weight"])
-        )
+        assert stored["stance"]["all"] == pytest.approx(part["stance"].mean())
         assert stored["uncertainty"]["all"] == pytest.approx(part["uncertain"].mean())
-    assert sentences["stance_words"][sentences["stance"] != 0].notna().all()
+    assert sentences["stance_confidence"].between(1 / 3, 1).all()
     np.testing.assert_allclose(
         themes.query("theme == 'all'")["tone"],
         read_table(tmp_path, "document_sentiment")["net_score"],
@@ -37,6 +35,8 @@ def test_real_statements_against_a_plain_aggregation(spark, tmp_path):
     changes = project.diff("Fed", "2022-06-15")
     assert str(changes["previous_date"][0]) == "2022-05-04"
     assert changes["stance"][0] > 0
+    assert changes["decision"][0] == 1
+    assert project.series("decision", since="2022-03-01", frequency="year")["value"][0] == 1
     assert project.diff("Fed", "2020-03-15")["stance"][0] < 0
 
 

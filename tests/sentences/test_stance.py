@@ -2,6 +2,8 @@ import pytest
 
 from cbtext_spark import UserError, score_text
 
+RULES = {"sentences.stance_model": "rules"}
+
 
 @pytest.mark.parametrize(
     ("text", "stance", "words"),
@@ -12,6 +14,9 @@ from cbtext_spark import UserError, score_text
         ("Considerable slack remains.", -1, "slack (-)"),
         ("We will remove accommodation.", 1, "accommodation: remove (+)"),
         ("Exports fell, but wages rose.", 1, "exports: fell (-); wages: rose (+)"),
+        ("Inflation has fallen below target.", -1, "inflation: fallen (-); below target (-)"),
+        ("It is far too early to be talking about rate cuts.", 1, "rate cuts, negated (+)"),
+        ("We are ending quantitative tightening.", -1, "tightening: ending (-)"),
         ("We watch inflation, while attendance rose.", 0, None),
         ("Uncertainty rose around inflation.", 0, None),
         ("In this model, inflation rises.", 0, None),
@@ -20,15 +25,29 @@ from cbtext_spark import UserError, score_text
     ],
 )
 def test_a_stance_comes_with_its_words(text, stance, words):
-    [sentence] = score_text(text)["by_sentence"]
+    [sentence] = score_text(text, RULES)["by_sentence"]
     assert (sentence["stance"], sentence["stance_words"]) == (stance, words)
 
 
-def test_the_decision_sets_the_sign_of_a_statement_and_a_dissent_does_not():
-    decision = "The Committee decided to raise the target range for the federal funds rate. "
-    dissent = "One member, who preferred to lower the federal funds rate, voted against. "
-    assert score_text("Demand has weakened. " * 30 + decision + dissent)["stance"] > 0
-    assert score_text("Demand has weakened. " * 60 + decision)["stance"] < 0  # a speech's length
+@pytest.mark.parametrize(
+    ("text", "decision"),
+    [
+        ("The Board decided to reduce its bond holdings and to raise the policy rate.", 1),
+        ("The MPC voted to maintain Bank Rate at 1% and to reduce its stock of gilts.", 0),
+        ("The Council decided that the key interest rates will be lowered.", -1),
+        ("One member, who preferred to lower the federal funds rate, voted against.", None),
+        ("The decision to cut the repo rate in July was well received.", None),
+        ("Demand has weakened.", None),
+    ],
+)
+def test_the_decision_is_the_action_on_the_rate(text, decision):
+    assert score_text(text)["decision"] == decision
+
+
+def test_the_decision_has_no_special_weight_in_the_stance():
+    decision = "The Committee decided to raise the target range for the federal funds rate."
+    result = score_text("Demand has weakened. " * 3 + decision)
+    assert (result["decision"], result["stance"]) == (1, -0.5)
 
 
 def test_a_text_without_signals_is_scored():
@@ -44,7 +63,9 @@ def test_a_text_without_words_has_no_measures(text):
 
 
 def test_outlook_shares_and_a_label_without_topics():
-    result = score_text("Stablecoins will change payments. Perhaps they did. They grew. Good.")
+    result = score_text(
+        "Stablecoins will change payments. Perhaps they did. They grew. Good.", RULES
+    )
     assert (result["forward_looking"], result["uncertainty"], result["tone"]) == (0.25, 0.25, 1)
     assert result["label"] == "PAYSECS"
 

@@ -18,7 +18,7 @@ _RESERVED_NAMES = frozenset(
     user_columns turns section label tone stance forward_looking uncertainty sentences period measure lexicon theme
     value std_error documents""".split()
 )
-_RESERVED_PREFIXES = ("attention_", "tone_", "stance_")
+_RESERVED_PREFIXES = ("attention_", "tone_", "stance_", "topic_share_")
 
 
 def locate_user_columns(header: Sequence[str], role_indices: Mapping[str, int]) -> dict[str, int]:

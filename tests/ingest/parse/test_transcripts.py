@@ -111,3 +111,10 @@ def test_masking_keeps_offsets_and_no_sentence_spans_two_turns(endings):
         own_sentences += [sentence] * (section != "question")
     assert len(turns) == 7
     assert split_sentences(select_sections(documents)).texts == own_sentences
+
+
+def test_a_turn_without_a_label_ends_its_sentence():
+    text = build_transcript(*LAYOUTS["no labels"]).replace("That is all.", "So it is in the U.S.")
+    documents = add_turns(pa.record_batch({"clean_text": [text], "kind": ["press_conference"]}))
+    sentences = split_sentences(select_sections(documents, SECTIONS)).texts
+    assert sentences.count("So it is in the U.S.") == 3

@@ -169,9 +169,8 @@ function buildRedline() {
     `The last statement: ${formatDay(runs[0].date)}, against ${formatDay(runs[0].previous_date)}`,
   );
   const text = Object.assign(createElement("p", "redline", ...parts), { tabIndex: 0 });
-  return [
-    Object.assign(createElement("div", "card wide", heading, text), { id: "briefing-redline" }),
-  ];
+  const card = createElement("div", "card wide", heading, createElement("p", "", runs[0].summary), text);
+  return [Object.assign(card, { id: "briefing-redline" })];
 }
 
 export function renderBriefing() {

@@ -63,7 +63,7 @@ export function renderControls() {
     "topic",
     selectRows("map", { scope: state.scope }).map((row) => [
       row.topic,
-      `${row.topic}: ${row.terms}`,
+      `${row.topic}: ${row.name}${row.stability === null ? "" : ` (stability ${row.stability.toFixed(2)})`}`,
     ]),
   );
   for (const name of ["from", "to", "relevance"]) getControl(name).value = state[name];

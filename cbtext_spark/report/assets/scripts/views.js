@@ -219,7 +219,7 @@ export const VIEWS = {
           return sumBy(group, "topic", "total").map((row) => ({
             year,
             topic: row.topic,
-            name: `${row.topic}: ${topics[row.topic].terms}`,
+            name: `${row.topic}: ${topics[row.topic].name}`,
             value: row.total / total,
           }));
         })

@@ -1,0 +1,1 @@
+"""Training of the built-in sentence model. docs/stance-model.md describes it."""
