@@ -64,8 +64,8 @@ St. Louis Fed.
 
 ## Landmarks
 
-The directions are those that history gave each text, and were model-labelled before any score was seen. A score is right
-if it has that sign. So a text that argued for easing from a hawkish starting point can be wrong here.
+The directions are those that history gave each text, and were model-labelled before any score was seen.
+A score is right if it has that sign.
 
 {4}
 """

@@ -33,6 +33,7 @@ from cbtext_spark.topics.drift import measure_drift
 from cbtext_spark.topics.label_sheets import read_topic_sheet
 from cbtext_spark.topics.stage import TOPICS_STAGE
 from cbtext_spark.upgrade import list_stage_instances, upgrade_warehouse
+from cbtext_spark.warehouse.last_success import read_last_success, record_success
 from cbtext_spark.warehouse.maintenance import compact_tables
 from cbtext_spark.warehouse.opening import open_warehouse, require_shared_storage
 from cbtext_spark.warehouse.schema import Table
@@ -203,6 +204,7 @@ class Request:
                 if s in MAIN_STAGES or s.record_name in records
             ]
             statuses = get_statuses(context, stages)
+            last_success = read_last_success(context.warehouse.storage)
         for stage in stages:  # a stage with several models is fresh only if all of them are
             if statuses.get(stage.name, "fresh") == "fresh":
                 statuses[stage.name] = statuses[stage.record_name]
@@ -211,6 +213,7 @@ class Request:
             "warehouse": context.warehouse.root,
             "format_version": context.manifest.format_version,
             "stages": statuses,
+            "last_success": last_success,
             "updates_since_fit": tokenize_record.update_count if tokenize_record else 0,
             "settings": self.resolve_settings(context).model_dump(mode="json"),
         }
@@ -224,6 +227,7 @@ class Request:
             open_warehouse(
                 self.warehouse, TABLES.values(), self.spark, _list_paths(uris), not command
             ) as warehouse,
+            record_success(warehouse.storage) if command else nullcontext(),
             begin_transaction(warehouse, resume_key) if command else nullcontext() as transaction,
         ):
             context = RunContext(
@@ -303,6 +307,8 @@ def summarize_warehouse(context: RunContext) -> Result:
         for stage in MAIN_STAGES
         if get_state(context, stage) == "fresh"
     }
+    if INGEST_STAGE.name in summaries:  # a fingerprint, which changes when any document does
+        summaries[INGEST_STAGE.name]["content"] = context.manifest.corpus_id
     header = {"warehouse": context.warehouse.root, "run_id": context.run_id}
     return header | {"ran": list(context.executions), **summaries}
 

@@ -1,5 +1,6 @@
 """The exception for errors that the user can correct."""
 
+import os
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -11,8 +12,21 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 class UserError(Exception):
     """Bad input, settings or setup. The message names the cause and the fix."""
 
+    exit_status = 2
+
     def __str__(self) -> str:
         return replace_control_characters(super().__str__())
+
+
+class BusyError(UserError):
+    """Another command is writing to the warehouse, so the same command may succeed later."""
+
+    exit_status = 75  # EX_TEMPFAIL of sysexits.h
+
+
+def describe_access_error(error: OSError) -> str:
+    """Return the cause of `error`, with the user id, since a container's is seldom the host's."""
+    return f"User id {os.getuid()} cannot use {error.filename}: {error.strerror}."
 
 
 def replace_control_characters(text: str) -> str:

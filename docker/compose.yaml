@@ -1,16 +1,17 @@
-# DATA is the folder that containers see as /data; user 1000 must be able to write to it.
+# DATA is the directory that containers see as /data. CBTEXT_USER, by default 1000, must be able to write to it.
 #   DATA=$PWD docker compose -f docker/compose.yaml run --rm cbtext run speeches.csv
 #   DATA=$PWD docker compose -f docker/compose.yaml run --rm submit run /data/speeches.csv
 name: cbtext
 
 x-image: &image
-  image: cbtext-spark:0.1.0
+  image: cbtext-spark
   build:
     context: ..
     dockerfile: docker/Dockerfile
   init: true
+  user: ${CBTEXT_USER:-1000}
   volumes:
-    - ${DATA:?Set DATA to the folder with your speeches}:/data
+    - ${DATA:?Set DATA to the directory with your speeches}:/data
 
 services:
   cbtext:
@@ -21,14 +22,14 @@ services:
   master:
     <<: *image
     profiles: [cluster]
-    entrypoint: [spark-class, org.apache.spark.deploy.master.Master, --host, master]
+    entrypoint: [/opt/cbtext/entrypoint.sh, spark-class, org.apache.spark.deploy.master.Master, --host, master]
     command: []
 
   worker:
     <<: *image
     profiles: [cluster]
     depends_on: [master]
-    entrypoint: [spark-class, org.apache.spark.deploy.worker.Worker, --work-dir, /tmp/work]
+    entrypoint: [/opt/cbtext/entrypoint.sh, spark-class, org.apache.spark.deploy.worker.Worker, --work-dir, /tmp/work]
     command: [--cores, "1", --memory, 2g, "spark://master:7077"]
     deploy:
       replicas: 2
@@ -38,6 +39,7 @@ services:
     profiles: [cluster]
     depends_on: [worker]
     entrypoint:
+      - /opt/cbtext/entrypoint.sh
       - bash
       - -c
       - >-

@@ -107,7 +107,23 @@ def render_api() -> str:
     )
 
 
-PAGES = {"settings.md": render_settings, "tables.md": render_tables, "api.md": render_api}
+def render_schemas() -> str:
+    """Return each table's key and columns as JSON, with one line for each column."""
+    entries = []
+    for table in TABLES.values():
+        columns = ",\n".join(f"   {json.dumps(c._asdict())}" for c in table.stored_columns)
+        head = f'"comment": {json.dumps(table.comment)}, "key": {json.dumps(table.key)}'
+        entries.append(f' "{table.name}": {{{head}, "columns": [\n{columns}]}}')
+    tables = ",\n".join(entries)
+    return f'{{"format_version": {FORMAT_VERSION}, "tables": {{\n{tables}\n}}}}\n'
+
+
+PAGES = {
+    "tables.json": render_schemas,
+    "settings.md": render_settings,
+    "tables.md": render_tables,
+    "api.md": render_api,
+}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

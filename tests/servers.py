@@ -159,12 +159,13 @@ def start_object_store(directory):
 
 
 @contextmanager
-def start_standalone_cluster(directory):
+def start_standalone_cluster(directory, spark_home=None, java_home=None):
     """Start a master and two one-core workers; yield the master's URL, environment and workers."""
+    spark_home = spark_home or get_spark_home()
     environment = {
         "PATH": "/usr/bin:/bin",
-        "JAVA_HOME": str(find_java_home()),
-        "SPARK_HOME": str(get_spark_home()),
+        "JAVA_HOME": str(java_home or find_java_home()),
+        "SPARK_HOME": str(spark_home),
         "SPARK_LOCAL_IP": "127.0.0.1",
         "PYSPARK_PYTHON": "/usr/bin/python3",  # as a platform sets its own
         "SPARK_DAEMON_MEMORY": "256m",
@@ -178,7 +179,7 @@ def start_standalone_cluster(directory):
 
     def start_daemon(role, *arguments):
         command = [
-            get_spark_home() / "bin/spark-class",
+            spark_home / "bin/spark-class",
             f"org.apache.spark.deploy.{role.lower()}.{role}",
         ]
         return run_process(

@@ -77,7 +77,7 @@ def write_rows(path, rows):
 
 
 def hash_files(directory):
-    files = (path for path in Path(directory).rglob("*") if path.is_file())
+    files = (p for p in Path(directory).rglob("*") if p.is_file() and p.name != "_last_success")
     return {str(path): hashlib.md5(path.read_bytes()).hexdigest() for path in files}
 
 

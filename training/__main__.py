@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from cbtext_spark.sentences.model import MODEL_PATH
-
 from training import corpus, student, teacher
 
 directory = Path(sys.argv[1] if sys.argv[1:] else "training-files")

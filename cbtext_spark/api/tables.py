@@ -68,6 +68,7 @@ class TableMethods(ProjectBase):
         columns: str | None = None,
         into: str | None = None,
         driver: str | None = None,
+        merge: bool = False,
         allow_empty: bool = False,
         stale: bool = False,
         **selection: Unpack[Selection],
@@ -79,41 +80,47 @@ class TableMethods(ProjectBase):
             to: A .csv, .parquet, .xlsx or .dta file, or a `jdbc:` URL.
             into: The database table; by default `name`.
             driver: The JDBC driver's class, for a database other than PostgreSQL, MariaDB and DuckDB.
+            merge: Upsert on the table's key. Without a filter, also delete rows that the table lacks.
             allow_empty: Let an export of no rows replace a database table or a file.
             columns: Column names, separated by commas.
             where: A SQL condition on the table's columns, such as `series = 'CBSIw'`.
         """
         from cbtext_spark.commands import require_published
+        from cbtext_spark.io.sql_loads import Merge
         from cbtext_spark.query import dataset, export, show
 
         target = str(to)
         query = build_query(selection)
-        export.validate_target(target)
+        export.validate_target(target, merge)
         with self._request.open_reader([target]) as context, ExitStack() as resources:
             if name == dataset.DATASET:
                 rows = dataset.build_dataset(context, query, columns).to_reader()
+                key: tuple[str, ...] = ("doc_id",)
             else:
                 table = require_published(context, name, stale)
                 rows = resources.enter_context(show.open_rows(context, table, query, columns))
-            if not allow_empty:
+                key = table.key
+            is_upsert_only = merge and query != build_query({})
+            if not (allow_empty or is_upsert_only):
                 rows = export.refuse_empty_replacement(context.warehouse, rows, target)
             if export.is_database(target):
-                table_name = into or name
+                merging = Merge(key, deletes_missing=not is_upsert_only) if merge else None
                 return export.export_to_database(
-                    context.warehouse, rows, target, table_name, driver
+                    context.warehouse, rows, target, into or name, driver, merging
                 )
             return export.export_file(context.warehouse, rows, target)
 
-    def register(self, database: str) -> list[str]:
+    def register(self, database: str, *, persistent: bool = False) -> list[str]:
         """Register the tables in the session's catalog, and return the SQL statements.
 
         Args:
             database: The catalog's database.
+            persistent: Refuse a catalog that ends with the session, as the command line does.
         """
         from cbtext_spark.query.register import register_tables
 
         with self._request.open_reader() as context:
-            return register_tables(context.warehouse, database)
+            return register_tables(context.warehouse, database, persistent)
 
     def compact(self, keep_hours: float = 168) -> dict[str, int]:
         """Merge small files, delete those of old versions, and return file counts and sizes.
@@ -124,7 +131,7 @@ class TableMethods(ProjectBase):
         return self._request.compact_warehouse(keep_hours)
 
     def status(self) -> Result:
-        """Return each stage's state, the format version and the settings."""
+        """Return each stage's state, the time of the last success, the format version and the settings."""
         return self._request.describe_status()
 
     def summary(self) -> Result:

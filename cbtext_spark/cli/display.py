@@ -1,6 +1,5 @@
 """Terminal output of the commands."""
 
-import json
 import re
 import shlex
 from collections.abc import Iterable
@@ -31,10 +30,6 @@ def print_message(message: str, style: str | None = None, stderr: bool = False) 
     _create_console(stderr).print(replace_control_characters(message), style=style, soft_wrap=True)
 
 
-def print_json(value: object) -> None:
-    print(json.dumps(value, default=str, indent=1))
-
-
 def _format_cell(value: object) -> str:
     if isinstance(value, float):
         return "" if value != value else f"{value:.3f}" if abs(value) < 100 else f"{value:,.0f}"
@@ -45,10 +40,7 @@ def _format_cell(value: object) -> str:
     return "" if value is None else replace_control_characters(str(value))
 
 
-def print_rows(records: list[dict[str, Any]], as_json: bool = False, max_width: int = 100) -> None:
-    if as_json:
-        print_json(records)
-        return
+def print_rows(records: list[dict[str, Any]], max_width: int = 100) -> None:
     if not records:
         print_message("(no rows)")
         return
@@ -83,15 +75,6 @@ def print_written(row_count: int, target: str) -> None:
         print_message("WARNING: no rows matched, so the export is empty.", "bold red", stderr=True)
 
 
-def report_output(rows: pd.DataFrame, out: str | None, as_json: bool) -> bool:
-    """Print `rows` as JSON, or say that they were written; return whether nothing else is to print."""
-    if as_json:
-        print(rows.to_json(orient="records", date_format="iso", indent=1, double_precision=15))
-    elif out:
-        print_written(len(rows), str(out))
-    return as_json or out is not None
-
-
 def print_redline(changes: Iterable[tuple[str, str]]) -> None:
     """Print runs of words, with [-removed-] and {+added+} ones marked as git marks them."""
     formats = {"removed": ("[-%s-]", "red"), "added": ("{+%s+}", "green"), "unchanged": ("%s", "")}
@@ -101,14 +84,13 @@ def print_redline(changes: Iterable[tuple[str, str]]) -> None:
     _create_console().print(Text(" ").join(runs))
 
 
-def print_summary(result: dict[str, Any], as_json: bool) -> None:
-    if as_json:
-        print_json(result)
-    else:
-        _print_stage_summaries(result)
+def print_summary(result: dict[str, Any]) -> dict[str, Any]:
+    """Print the summaries of stages in `result`, and return it."""
+    _print_stage_summaries(result)
     for part in result.values():
         if isinstance(part, dict) and "warning" in part:
             print_message(f"WARNING: {part['warning']}", "bold red", stderr=True)
+    return result
 
 
 def _print_stage_summaries(result: dict[str, Any]) -> None:
@@ -197,8 +179,8 @@ def _print_topics(topics: list[dict[str, Any]]) -> None:
         )
 
 
-def format_failure(error: Exception) -> str:
-    """Return a message with the root-cause line of a JVM or worker traceback."""
+def describe_failure(error: BaseException) -> str:
+    """Return the root-cause line of a JVM or worker traceback."""
     lines = [line.strip() for line in str(error).splitlines()]
     causes = [
         line for line in lines if re.match(r"(Caused by: |: )?[\w.$]*(Error|Exception)\b", line)
@@ -206,7 +188,4 @@ def format_failure(error: Exception) -> str:
     cause = (causes[-1] if causes else f"{type(error).__name__}: {error}").removeprefix(
         "Caused by: "
     )
-    return (
-        f"cbtext failed: {replace_control_characters(cause.lstrip(': ')[:600])}\n"
-        "Finished stages are kept: run the command again to resume. CBTEXT_TRACEBACK=1 shows more."
-    )
+    return replace_control_characters(cause.lstrip(": ")[:600])

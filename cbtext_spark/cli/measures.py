@@ -1,17 +1,13 @@
 """The output of the optional measures."""
 
-from typing import Any
-
 from cbtext_spark.cli import display
-from cbtext_spark.cli.registry import Call, Json, register_command
+from cbtext_spark.cli.registry import Call, register_command
+from cbtext_spark.cli.results import Result
 
 _PANEL = "Further measures"
 
 
-def _print_result(result: dict[str, Any], tables: str, as_json: bool) -> None:
-    if as_json:
-        display.print_json(result)
-        return
+def _print_result(result: Result, tables: str) -> Result:
     for part in result.values():
         if isinstance(part, list) and part and isinstance(part[0], dict):
             display.print_rows(part)
@@ -22,44 +18,48 @@ def _print_result(result: dict[str, Any], tables: str, as_json: bool) -> None:
     )
     if "note" in result:
         display.print_message(result["note"])
+    return result
 
 
 @register_command(_PANEL)
-def measure(call: Call, as_json: Json = False) -> None:
+def measure(call: Call) -> Result:
     """Measure readability and polarity, and count terms by bank and year."""
-    _print_result(
-        call.run(), "document_measures, term_frequencies, distinctive_terms and zipf", as_json
+    return _print_result(
+        call.run(), "document_measures, term_frequencies, distinctive_terms and zipf"
     )
 
 
 @register_command(_PANEL)
-def classify(call: Call, as_json: Json = False) -> None:
+def classify(call: Call) -> Result:
     """Train a sentence classifier, or take a pretrained one, and apply it to every sentence."""
-    _print_result(call.run(), "document_classes and sentence_classes", as_json)
+    return _print_result(call.run(), "document_classes and sentence_classes")
 
 
 @register_command(_PANEL)
-def entities(call: Call, as_json: Json = False) -> None:
+def entities(call: Call) -> Result:
     """Find people, organizations, places, dates, amounts and percentages, and speakers' roles."""
-    _print_result(call.run(), "entities, entity_counts and document_speakers", as_json)
+    return _print_result(call.run(), "entities, entity_counts and document_speakers")
 
 
 @register_command(_PANEL)
-def embed(call: Call, as_json: Json = False) -> None:
+def embed(call: Call) -> Result:
     """Compute vectors of documents and words."""
-    _print_result(call.run(), "document_vectors and word_vectors", as_json)
+    return _print_result(call.run(), "document_vectors and word_vectors")
 
 
 @register_command(_PANEL)
-def similar(call: Call, as_json: Json = False) -> None:
+def similar(call: Call) -> Result:
     """Find near words or documents, or compare each statement with the one before."""
     if call.arguments["previous"]:
-        _print_result(call.run(), "document_similarity", as_json)
-    else:
-        display.print_rows(call.run()["rows"], as_json)
+        return _print_result(call.run(), "document_similarity")
+    result = call.run()
+    display.print_rows(result["rows"])
+    return result
 
 
 @register_command(_PANEL, argument="sentence")
-def fill_mask(call: Call, as_json: Json = False) -> None:
+def fill_mask(call: Call) -> Result:
     """Predict the word for a gap in a sentence."""
-    display.print_rows(call.run().to_dict("records"), as_json)
+    rows = call.run().to_dict("records")
+    display.print_rows(rows)
+    return {"rows": rows}

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from cbtext_spark.api import Project, SummaryProject
 from cbtext_spark.api.base import SHARED_PARAMETERS, parse_parameter_docs
+from cbtext_spark.cli.results import Json, Result, ResultFiles, ResultOutput
 
 app = typer.Typer(
     help="Topics, sentiment and a monthly index from central-bank speeches, in Delta tables.",
@@ -20,7 +21,6 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Limit = Annotated[int, Option("--limit", "-n", min=1, help="Rows to print.")]
 Warehouse = Annotated[
     str,
@@ -45,6 +45,23 @@ _OPTION_NAMES = {
 }
 
 
+def _print_version(is_requested: bool) -> None:
+    if is_requested:
+        from importlib.metadata import version
+
+        print("cbtext", version("cbtext-spark"))
+        raise typer.Exit
+
+
+@app.callback()
+def _declare_global_options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Call:
     """The method `name` of `project`, with the `arguments` from the command line."""
@@ -53,6 +70,7 @@ class Call:
     warehouse: str
     name: str
     arguments: dict[str, Any]
+    output: ResultOutput
 
     def run(self, **overrides: Any) -> Any:
         return getattr(self.project, self.name)(**self.arguments | overrides)
@@ -65,25 +83,33 @@ def register_command(
     hidden: Collection[str] = (),
     has_settings: bool = True,
     default_warehouse: str = "warehouse",
-) -> Callable[[Callable[..., None]], None]:
+) -> Callable[[Callable[..., Result]], None]:
     """Return a decorator that makes a command of a function and the method of the same name.
 
-    The function takes a `Call`, and any options that affect only the output. The method's parameter
-    `argument` is positional, and those in `hidden` get no option. `panel` is the heading in the help.
+    The function takes a `Call`, and any options that affect only the output. It prints for a reader,
+    and returns the object for `--json`. The method's parameter `argument` is positional, and those in
+    `hidden` get no option. `panel` is the heading in the help.
     """
 
-    def decorate(function: Callable[..., None]) -> None:
+    def decorate(function: Callable[..., Result]) -> None:
         method_options = _derive_options(getattr(Project, function.__name__), argument, hidden)
         _, *parameters = inspect.signature(function).parameters.values()
         parameters.append(_create_parameter("warehouse", Warehouse, default_warehouse))
+        parameters.append(_create_parameter("as_json", Json, False))
+        parameters.append(_create_parameter("result_files", ResultFiles, None))
         if has_settings:
             parameters += [_create_parameter(n, a, None) for n, a in _SETTINGS_OPTIONS.items()]
 
-        def invoke_command(warehouse: str, **values: Any) -> None:
+        def invoke_command(
+            warehouse: str, as_json: bool, result_files: list[str] | None, **values: Any
+        ) -> None:
             settings = {name: values.pop(name, None) for name in _SETTINGS_OPTIONS}
             arguments = {option.name: values.pop(option.name) for option in method_options}
-            project = _open_project(warehouse, **settings)
-            function(Call(project, warehouse, function.__name__, arguments), **values)
+            output = ResultOutput(as_json, result_files or [])
+            with output.collect_result() as result:
+                project = _open_project(warehouse, **settings)
+                call = Call(project, warehouse, function.__name__, arguments, output)
+                result |= function(call, **values)
 
         options = [p.replace(kind=p.KEYWORD_ONLY) for p in [*method_options, *parameters]]
         invoke_command.__signature__ = inspect.Signature(options)  # type: ignore[attr-defined]

@@ -1,16 +1,14 @@
 """The output of `regress`, `event-study` and `topic-effects`."""
 
 from cbtext_spark.cli import display
-from cbtext_spark.cli.registry import Call, Json, Limit, register_command
+from cbtext_spark.cli.registry import Call, Limit, register_command
+from cbtext_spark.cli.results import Result
 
 
 @register_command("Regressions")
-def regress(call: Call, as_json: Json = False) -> None:
+def regress(call: Call) -> Result:
     """Test whether a measure predicts the next rate decision, by ordered probit."""
     result = call.run()
-    if as_json:
-        display.print_json(result)
-        return
     for bank, (header, *lines), notes in result["panels"]:
         row_count = result["months_without_index"][bank]
         display.print_message(f"{bank} ({row_count} rows left out for lacking a text term)", "bold")
@@ -26,20 +24,27 @@ def regress(call: Call, as_json: Json = False) -> None:
     for finding in result.get("findings", [hint] * (not call.arguments["measure"])):
         display.print_message(finding, "bold")
     display.print_message(f"Wrote the table `regression`, {', '.join(result['files'])}")
+    return result
 
 
 @register_command("Regressions", argument="file")
-def event_study(call: Call, as_json: Json = False) -> None:
+def event_study(call: Call) -> Result:
     """Regress a market's move on the change in a measure between a bank's documents."""
     rows = call.run()
-    if not display.report_output(rows, call.arguments["out"], as_json):
+    if out := call.arguments["out"]:
+        display.print_written(len(rows), out)
+    else:
         display.print_frame(rows, len(rows))
+    return {"rows": rows}
 
 
 @register_command("Regressions")
-def topic_effects(call: Call, limit: Limit = 40, as_json: Json = False) -> None:
+def topic_effects(call: Call, limit: Limit = 40) -> Result:
     """Regress each topic's share on the documents' columns."""
     rows = call.run()
-    if not display.report_output(rows, call.arguments["out"], as_json):
+    if out := call.arguments["out"]:
+        display.print_written(len(rows), out)
+    else:
         effects = rows[rows["term"] != "intercept"]
         display.print_frame(effects.nsmallest(limit, "p_value").sort_index(), len(rows))
+    return {"rows": rows}

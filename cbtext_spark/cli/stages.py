@@ -2,12 +2,13 @@
 
 from cbtext_spark.api import Project
 from cbtext_spark.cli import display
-from cbtext_spark.cli.registry import Call, Json, register_command
+from cbtext_spark.cli.registry import Call, register_command
+from cbtext_spark.cli.results import Result
 
 
 def _register_stage_command(name: str) -> None:
-    def run_stage(call: Call, as_json: Json = False) -> None:
-        display.print_summary(call.run(), as_json)
+    def run_stage(call: Call) -> Result:
+        return display.print_summary(call.run())
 
     purpose = getattr(Project, name).__doc__.partition(", and return")[0]
     run_stage.__name__ = name
@@ -20,12 +21,12 @@ for _name in ("tokenize", "dtm", "grid", "topics", "sentiment", "sentences", "in
 
 
 @register_command("The index")
-def label(call: Call, as_json: Json = False) -> None:
+def label(call: Call) -> Result:
     """Name topics in a spreadsheet, or check the labels on held-out documents."""
     result = call.run()
-    if as_json or "run_id" in result:
-        display.print_summary(result, as_json)
-    elif call.arguments["score"]:
+    if "run_id" in result:
+        return display.print_summary(result)
+    if call.arguments["score"]:
         display.print_message(
             f"The label is yours for {result['accuracy']:.0%} of {result['checked']} documents."
         )
@@ -36,3 +37,4 @@ def label(call: Call, as_json: Json = False) -> None:
     else:
         next_step = f"Edit the label column, then: cbtext label --from {result['out']}"
         display.print_message(f"Wrote {result['topics']} topics. {next_step}")
+    return result

@@ -132,7 +132,7 @@ class LocalFileSystem:
 
 
 class S3FileSystem:
-    """Reads of S3 through Arrow, which needs no JVM, and takes its settings from the AWS environment."""
+    """Access to S3 through Arrow, which needs no JVM, and takes its settings from the AWS environment."""
 
     def __init__(self, uri: str) -> None:
         self.system, _ = fs.FileSystem.from_uri(f"s3://{urlparse(uri).netloc}{_format_s3_query()}")
@@ -150,6 +150,10 @@ class S3FileSystem:
     def read_bytes(self, uri: str) -> bytes:
         with self.open_file(uri) as file:
             return bytes(file.read())
+
+    def write_bytes(self, uri: str, content: bytes) -> None:
+        with self.system.open_output_stream(self.to_path(uri), compression=None) as file:
+            file.write(content)
 
     def list_directory(self, uri: str) -> list[str]:
         selector = fs.FileSelector(self.to_path(uri), allow_not_found=True)

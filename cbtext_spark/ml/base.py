@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import pandas as pd
 import pyarrow as pa
+from pyspark.ml.param import Param
 from pyspark.ml.param.shared import HasInputCol, HasOutputCol
 from pyspark.ml.util import (
     DefaultParamsReadable,
@@ -34,6 +35,9 @@ class ColumnStage(HasInputCol, HasOutputCol, DefaultParamsReadable, DefaultParam
         fields = list_setting_fields()
         for name, key in cls.setting_keys.items():
             setattr(cls, name, declare_param(name, fields[key].description))
+        for name in dir(cls):
+            if isinstance(getattr(cls, name, None), Param):
+                _add_accessors(cls, name)
 
     def __init__(self, **params: Any) -> None:
         super().__init__()
@@ -48,12 +52,6 @@ class ColumnStage(HasInputCol, HasOutputCol, DefaultParamsReadable, DefaultParam
             raise UserError(f"There is no Param '{name}'. {suggest_name(name, names)}")
         return self._set(**params)
 
-    def setInputCol(self, value: str) -> Self:
-        return self._set(inputCol=value)
-
-    def setOutputCol(self, value: str) -> Self:
-        return self._set(outputCol=value)
-
     def _resolve_settings(self) -> Settings:
         values = {key: self.getOrDefault(name) for name, key in self.setting_keys.items()}
         return load_settings(None, values)
@@ -62,6 +60,13 @@ class ColumnStage(HasInputCol, HasOutputCol, DefaultParamsReadable, DefaultParam
         """Return the column that `param` names as strings, or nulls if it names none."""
         name = self.getOrDefault(param)
         return (F.col(name) if name else F.lit(None)).cast("string")
+
+
+def _add_accessors(stage_type: type[ColumnStage], name: str) -> None:
+    """Add pyspark.ml's pair of methods for the Param `name`, such as `getK` and `setK`."""
+    suffix = name[0].upper() + name[1:]
+    setattr(stage_type, f"get{suffix}", lambda self: self.getOrDefault(name))
+    setattr(stage_type, f"set{suffix}", lambda self, value: self.setParams(**{name: value}))
 
 
 class FittedStage(ColumnStage):

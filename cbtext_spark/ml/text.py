@@ -12,6 +12,7 @@ from cbtext_spark.ingest.parse.transcripts import add_turns
 from cbtext_spark.ml.base import ColumnStage, FittedStage, map_columns
 from cbtext_spark.spark.batches import to_batches
 from cbtext_spark.spark.jvm import declare_param
+from cbtext_spark.spark.session import refuse_spark_connect
 from cbtext_spark.tokens.tables import PHRASES
 from cbtext_spark.tokens.tokenizer import TokenizerState, tokenize_documents, tokenize_locally
 
@@ -65,6 +66,7 @@ class TermTokenizer(Estimator[TermTokenizerModel], _TokenizerParams):
     """Learns the people's names and the collocations of a corpus."""
 
     def _fit(self, dataset: DataFrame) -> TermTokenizerModel:
+        refuse_spark_connect(dataset.sparkSession)
         columns = self._get_document_columns()
         documents = dataset.withColumns(columns).select(*columns).dropna()
         speakers = dataset.select(self._get_optional_column("speakerCol")).dropna().distinct()

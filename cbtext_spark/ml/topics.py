@@ -18,6 +18,7 @@ from cbtext_spark.errors import UserError
 from cbtext_spark.ml.base import ColumnStage, FittedStage, map_columns
 from cbtext_spark.spark.batches import Batches, cache_rdd, to_batches
 from cbtext_spark.spark.jvm import declare_param
+from cbtext_spark.spark.session import refuse_spark_connect
 from cbtext_spark.topics.cells import (
     drop_empty_rows,
     sort_rows,
@@ -51,6 +52,15 @@ class FanoutLDAModel(Model, _LDAParams, FittedStage):
     def vocabulary(self) -> list[str]:
         return list(self.state["terms"])
 
+    def describeTopics(self, maxTermsPerTopic: int = 10) -> DataFrame:
+        """Return `topic`, `termIndices` in `vocabulary`, and `termWeights`, as MLlib's model does."""
+        model = self._build_topic_model()
+        weights = (model.topics / model.totals).T
+        indices = np.argsort(-weights, axis=1, kind="stable")[:, :maxTermsPerTopic]
+        rows = [(n, top.tolist(), weights[n, top].tolist()) for n, top in enumerate(indices)]
+        schema = "topic int, termIndices array<int>, termWeights array<double>"
+        return SparkSession.active().createDataFrame(rows, schema)
+
     def toLocal(self) -> Any:
         """Return an MLlib `LocalLDAModel`, whose features are counts of `vocabulary`."""
         return self._build_topic_model().to_mllib(SparkSession.active())
@@ -79,6 +89,7 @@ class FanoutLDA(Estimator[FanoutLDAModel], _LDAParams):
     """Chooses a vocabulary as the `dtm` stage does, and fits one model on the driver."""
 
     def _fit(self, dataset: DataFrame) -> FanoutLDAModel:
+        refuse_spark_connect(dataset.sparkSession)
         settings = self._resolve_settings()
         tokens = F.col(self.getInputCol())
         key = F.coalesce(self._get_optional_column("docIdCol"), F.concat_ws(" ", tokens))

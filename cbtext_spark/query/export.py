@@ -13,7 +13,8 @@ import pyarrow as pa
 from cbtext_spark.errors import UserError
 from cbtext_spark.io.duckdb_export import load_duckdb_table
 from cbtext_spark.io.filesystem import is_remote, to_absolute_uri, to_spark_uri
-from cbtext_spark.io.sql_dialects import get_scheme
+from cbtext_spark.io.sql_dialects import get_dialect, get_scheme
+from cbtext_spark.io.sql_loads import Merge
 from cbtext_spark.io.table_writers import describe_columns, get_writer, write_atomically
 from cbtext_spark.query.documents import describe_document_columns
 from cbtext_spark.query.series import SERIES_COMMENTS
@@ -30,8 +31,10 @@ def is_database(target: str) -> bool:
     return get_scheme(target) is not None
 
 
-def validate_target(target: str) -> None:
-    """Raise `UserError`, before any work, if `target` is a file of an unknown format."""
+def validate_target(target: str, merge: bool) -> None:
+    """Raise `UserError`, before any work, if `target` has an unknown format or cannot `merge`."""
+    if merge and not get_dialect(target).merge:
+        raise UserError("--merge needs a jdbc: URL of PostgreSQL, MariaDB or DuckDB.")
     if not is_database(target):
         get_writer(target)
 
@@ -81,19 +84,24 @@ def export_file(warehouse: Warehouse, rows: pa.RecordBatchReader, target: str) -
 
 
 def export_to_database(
-    warehouse: Warehouse, rows: pa.RecordBatchReader, url: str, name: str, driver: str | None
+    warehouse: Warehouse,
+    rows: pa.RecordBatchReader,
+    url: str,
+    name: str,
+    driver: str | None,
+    merge: Merge | None,
 ) -> int:
-    """Replace the rows of the database table `name`, through a Parquet file that Spark reads."""
+    """Replace or merge the rows of the database table `name`, through a Parquet file that Spark reads."""
     if not _TABLE_NAME.fullmatch(name):
         raise UserError("--into takes a plain name, or schema.name, of letters, digits and _.")
     if get_scheme(url) == "duckdb":
-        return load_duckdb_table(rows, url, name)
+        return load_duckdb_table(rows, url, name, merge)
     with TemporaryDirectory(prefix="cbtext-") as directory:
         parent = directory if is_local(warehouse.spark) else warehouse.root
         uri = f"{parent}/.export-{uuid.uuid4().hex}"
         try:
             export_file(warehouse, rows, f"{uri}/rows.parquet")
             frame = warehouse.spark.read.parquet(to_spark_uri(f"{uri}/rows.parquet"))
-            return jdbc.load_table(frame, url, name, driver)
+            return jdbc.load_table(frame, url, name, driver, merge)
         finally:
             open_filesystem(uri, lambda: warehouse.spark).delete(uri)

@@ -7,13 +7,20 @@ from cbtext_spark.io.filesystem import to_absolute_uri
 from cbtext_spark.warehouse.warehouse import Warehouse
 
 
-def register_tables(warehouse: Warehouse, database: str) -> list[str]:
+def register_tables(warehouse: Warehouse, database: str, persistent: bool) -> list[str]:
     """Create each table in `database` of the session's catalog, and return the SQL statements."""
     if not re.fullmatch(r"\w+(\.\w+)?", database, re.ASCII):
         raise UserError(
             "The database takes a plain name, or catalog.name, of letters, digits and _."
         )
     spark = warehouse.spark
+    catalog = database.partition(".")[0] if "." in database else spark.catalog.currentCatalog()
+    is_in_memory = spark.conf.get("spark.sql.catalogImplementation") == "in-memory"
+    if persistent and catalog == "spark_catalog" and is_in_memory:
+        raise UserError(
+            "This session's catalog is in memory, and would end with this command. Submit it with "
+            "--conf spark.sql.catalogImplementation=hive, or name another catalog as catalog.name."
+        )
     statements = [f"CREATE DATABASE IF NOT EXISTS {database}"]
     for table in filter(warehouse.has_table, warehouse.tables.values()):
         name = f"{database}.{table.name}"

@@ -12,9 +12,10 @@ from cbtext_spark.query.diff import list_changes, read_candidates, select_statem
 from cbtext_spark.query.documents import METADATA_COLUMNS, read_documents
 from cbtext_spark.query.measure_names import SENTENCE_MEASURES
 from cbtext_spark.runner.context import RunContext
-from cbtext_spark.sentences.tables import DECISION_NAMES, DOCUMENT_THEMES
+from cbtext_spark.sentences.tables import DOCUMENT_THEMES
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 from cbtext_spark.sentiment.tables import MAIN_LEXICON
+from cbtext_spark.text.decisions import describe_decisions
 from cbtext_spark.topics.tables import DOCUMENT_TOPICS, NO_TOPIC
 
 _MAX_NAME_CHARACTERS = 160
@@ -68,9 +69,8 @@ def _summarize_statement(documents: pd.DataFrame, doc_id: str, previous_id: str)
     if "stance" not in documents:
         return ""
     pair = documents.set_index("doc_id").loc[[doc_id, previous_id]]
-    decisions = [DECISION_NAMES.get(sign, "none") for sign in pair["decision"]]
-    template = "Rate decision: {}; before, {}. Stance: {:+.2f}; before, {:+.2f}."
-    return template.format(*decisions, *pair["stance"])
+    stances = "Stance: {:+.2f}; before, {:+.2f}.".format(*pair["stance"])
+    return f"{describe_decisions(*pair['decision'])} {stances}"
 
 
 def sum_topic_shares(context: RunContext, documents: pd.DataFrame) -> pd.DataFrame:

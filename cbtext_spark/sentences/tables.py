@@ -4,8 +4,6 @@ from cbtext_spark.ingest.tables import DOC_ID
 from cbtext_spark.measures.tables import SPAN
 from cbtext_spark.warehouse.schema import define_table
 
-DECISION_NAMES = {1: "a rise", 0: "a hold", -1: "a cut"}
-
 SENTENCES = define_table(
     "sentences",
     "Each sentence's themes, tone hits and stance.",

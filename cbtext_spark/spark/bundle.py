@@ -4,6 +4,7 @@ import platform
 import shutil
 import sys
 import tarfile
+import uuid
 from collections.abc import Iterator
 from importlib.metadata import Distribution, PackageNotFoundError, distribution
 from importlib.resources import files
@@ -63,6 +64,8 @@ def write_bundle(directory: Path, extras: list[str], s3: bool, spark_version: st
     jar_paths = jars.resolve_jars(coordinates)
     for outdated in ("environment", "jars"):
         shutil.rmtree(directory / outdated, ignore_errors=True)
+    for outdated_archive in directory.glob("environment*.tar.gz"):
+        outdated_archive.unlink()
     (directory / "jars").mkdir(parents=True)
     libc = " ".join(platform.libc_ver())
     requirements = (
@@ -74,9 +77,10 @@ def write_bundle(directory: Path, extras: list[str], s3: bool, spark_version: st
     for jar in jar_paths:
         shutil.copy(jar, directory / "jars")
     shutil.copy(str(files("cbtext_spark") / "__main__.py"), directory / "run_command.py")
-    with tarfile.open(
-        directory / "environment.tar.gz", "w:gz", compresslevel=1, dereference=True
-    ) as archive:
+    shutil.copy(str(files(__package__) / "log4j2.properties"), directory)
+    # A name of its own, so that a staged copy of another bundle is never taken for this one.
+    archive_path = directory / f"environment-{uuid.uuid4().hex[:12]}.tar.gz"
+    with tarfile.open(archive_path, "w:gz", compresslevel=1, dereference=True) as archive:
         add_interpreter(archive)
         for name, path in _list_package_files(packages):
             archive.add(path, f"{PACKAGES_DIRECTORY}/{name}")

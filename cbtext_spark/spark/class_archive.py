@@ -49,7 +49,9 @@ def build_archive() -> Path | None:
 
 def _get_archive_path(java_home: Path, jar_paths: Sequence[Path]) -> Path:
     """Return a path named by the installation's location, and then by its versions."""
-    files = [java_home / "lib/modules", jars.get_spark_home() / "jars", *jar_paths]
-    times = [(str(file), file.stat().st_mtime_ns) for file in files]
-    name = f"{compute_digest(str(files[1]))}-{compute_digest(times, version('cbtext-spark'))}.jsa"
+    spark_jars = jars.get_spark_home() / "jars"
+    files = [java_home / "lib/modules", *sorted(spark_jars.iterdir()), *jar_paths]
+    # Whole seconds, as the JVM compares them and as an image's layers store them.
+    times = [(str(file), int(file.stat().st_mtime)) for file in files]
+    name = f"{compute_digest(str(spark_jars))}-{compute_digest(times, version('cbtext-spark'))}.jsa"
     return jars.get_cache_directory() / "classes" / name

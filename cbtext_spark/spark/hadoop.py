@@ -13,9 +13,12 @@ from cbtext_spark.io.filesystem import (
     FileInfo,
     FileSystem,
     LocalFileSystem,
+    S3FileSystem,
     is_remote,
+    to_absolute_uri,
     to_spark_uri,
 )
+from cbtext_spark.spark import jars, session
 from cbtext_spark.spark.jvm import HadoopClient
 
 # These truncate a file that is overwritten; an object store replaces it atomically.
@@ -90,3 +93,13 @@ class HadoopFileSystem:
 def open_filesystem(uri: str, get_session: Callable[[], SparkSession]) -> FileSystem:
     """Return the file system of `uri`; `get_session` is called only if it is remote."""
     return HadoopFileSystem(get_session(), uri) if is_remote(uri) else LocalFileSystem()
+
+
+def write_file(location: str, content: bytes) -> None:
+    """Create or replace the file at `location`, outside any warehouse."""
+    uri = to_absolute_uri(location)
+    if uri.startswith("s3a:") and not session.is_submitted():  # a local session may lack S3's jars
+        S3FileSystem(uri).write_bytes(uri, content)
+    else:
+        filesystem = open_filesystem(uri, lambda: session.get_session(jars.list_coordinates()))
+        filesystem.write_bytes(filesystem.qualify_uri(uri), content)

@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 
 from cbtext_spark.errors import UserError
 from cbtext_spark.spark.java import find_java_home
-from cbtext_spark.spark.versions import AWS_CORE_JAR, find_release
+from cbtext_spark.spark.versions import find_release
 
 JDBC_DRIVERS = {
     "postgresql": "org.postgresql:postgresql:42.7.15",
@@ -28,9 +28,7 @@ def list_coordinates(
 ) -> list[str]:
     """Return the jars for `spark_version`, by default pyspark's, with drivers for `databases`."""
     release = find_release(spark_version)
-    coordinates = list(release.core_jars)
-    if s3:  # the AWS bundle has the core jar's classes
-        coordinates = [jar for jar in coordinates if jar != AWS_CORE_JAR] + list(release.s3_jars)
+    coordinates = [*release.core_jars, *(release.s3_jars if s3 else ())]
     return coordinates + [jar for name, jar in JDBC_DRIVERS.items() if name in databases]
 
 

@@ -15,6 +15,7 @@ from threading import Thread
 import psutil
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
+from pyspark.sql.utils import is_remote
 
 from cbtext_spark.errors import UserError
 from cbtext_spark.spark import class_archive, jars, jvm
@@ -48,9 +49,10 @@ _WORKING_CONF = {
 
 
 def get_session(jar_coordinates: Sequence[str]) -> SparkSession:
+    refuse_spark_connect()
     if jvm.get_active_context() is not None:
         return SparkSession.builder.getOrCreate()
-    if "PYSPARK_GATEWAY_PORT" in os.environ:
+    if is_submitted():
         jvm.connect_gateway()
         conf = SparkConf()
     else:
@@ -67,7 +69,8 @@ def get_session(jar_coordinates: Sequence[str]) -> SparkSession:
     for key, value in defaults.items():
         conf.setIfMissing(key, value)
     on_interrupt = signal.getsignal(signal.SIGINT)
-    context = SparkContext.getOrCreate(conf)
+    with _redirect_stdout_descriptor():
+        context = SparkContext.getOrCreate(conf)
     if is_own_context(context):
         # The workers' imports take seconds, during which the driver loads its SQL classes.
         Thread(target=_start_workers, args=[context], daemon=True).start()
@@ -75,6 +78,28 @@ def get_session(jar_coordinates: Sequence[str]) -> SparkSession:
     if on_interrupt not in (signal.default_int_handler, signal.getsignal(signal.SIGINT)):
         signal.signal(signal.SIGINT, on_interrupt)  # pyspark has replaced the program's own
     return spark
+
+
+@contextmanager
+def _redirect_stdout_descriptor() -> Iterator[None]:
+    """Give a JVM that starts in the block standard error as its output, where Log4j writes traces."""
+    saved_descriptor = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(saved_descriptor, 1)
+        os.close(saved_descriptor)
+
+
+def refuse_spark_connect(spark: object = None) -> None:
+    """Raise `UserError` if `spark`, or for None the process's session, is a Spark Connect one."""
+    is_connect = ".connect." in type(spark).__module__
+    if is_connect or spark is None and (is_remote() or "SPARK_REMOTE" in os.environ):
+        raise UserError(
+            "This needs a classic Spark session. Spark Connect has no RDDs and no JVM gateway, so "
+            "only ml.TextCleaner, ml.ToneScorer and ml.StanceScorer run on it."
+        )
 
 
 def _import_libraries() -> None:
@@ -92,7 +117,7 @@ def _build_s3_conf() -> dict[str, str]:
     conf = {}
     if endpoint := os.environ.get("AWS_ENDPOINT_URL"):
         conf |= {"endpoint": endpoint, "path.style.access": "true"}
-    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # a cluster has its own settings
+    if not is_submitted():  # a cluster has its own settings
         conf["aws.credentials.provider"] = find_release().s3_credentials_provider
         # The two multiply: at Hadoop's 20 and 7, each call to an unreachable store hangs for many minutes.
         conf |= {"attempts.maximum": "5", "retry.limit": "5"}
@@ -130,7 +155,12 @@ def apply_temporary_conf(
 
 def has_session() -> bool:
     """Return whether a session is running, or spark-submit has configured one."""
-    return jvm.get_active_context() is not None or "PYSPARK_GATEWAY_PORT" in os.environ
+    return jvm.get_active_context() is not None or is_submitted()
+
+
+def is_submitted() -> bool:
+    """Return whether spark-submit started this process."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
 def is_local(spark: SparkSession) -> bool:

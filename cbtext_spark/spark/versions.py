@@ -33,7 +33,7 @@ def _list_s3_jars(hadoop: str, aws_sdk: str, accelerator: str | None = None) -> 
     return (*jars, f"{prefix}:{accelerator}") if accelerator else tuple(jars)
 
 
-AWS_CORE_JAR = "com.amazonaws:aws-java-sdk-core:1.12.797"
+_AWS_SDK = "1.12.797"
 _SPARK_3 = SparkRelease(
     "3.5",
     3,
@@ -45,9 +45,13 @@ _SPARK_3 = SparkRelease(
         "io.delta:delta-storage:3.3.3",
         "com.johnsnowlabs.nlp:spark-nlp_2.12:5.5.3",
         "com.typesafe:config:1.4.10",
-        AWS_CORE_JAR,
+        f"com.amazonaws:aws-java-sdk-core:{_AWS_SDK}",
     ),
-    ("org.apache.hadoop:hadoop-aws:3.3.4", "com.amazonaws:aws-java-sdk-bundle:1.12.262"),
+    # The parts of AWS's SDK that the connector links to; the whole SDK has 280 MB.
+    (
+        "org.apache.hadoop:hadoop-aws:3.3.4",
+        *(f"com.amazonaws:aws-java-sdk-{part}:{_AWS_SDK}" for part in ("s3", "sts", "dynamodb")),
+    ),
     "com.amazonaws.auth.DefaultAWSCredentialsProviderChain",
 )
 RELEASES = (

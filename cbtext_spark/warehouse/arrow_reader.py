@@ -94,6 +94,8 @@ def open_delta_table(storage: Storage, table: Table, version: int | None = None)
         return DeltaTable(Path(storage.root, table.name).as_uri(), version)
     is_plain_http = os.environ.get("AWS_ENDPOINT_URL", "").startswith("http:")
     options = {"allow_http": str(is_plain_http), "aws_region": storage.filesystem.system.region}
+    if "AWS_ACCESS_KEY_ID" not in os.environ:  # with an endpoint, deltalake would skip ~/.aws
+        options["AWS_FORCE_CREDENTIAL_LOAD"] = "true"
     return DeltaTable(f"{storage.root}/{table.name}", version, options)
 
 

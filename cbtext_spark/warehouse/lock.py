@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 from pydantic import BaseModel
 
-from cbtext_spark.errors import UserError
+from cbtext_spark.errors import BusyError, UserError, describe_access_error
 from cbtext_spark.io.filesystem import FileSystem, is_remote
 
 LEASE_SECONDS = 120
@@ -36,12 +36,12 @@ class _LeaseHolder(BaseModel):
 
 
 def acquire_writer_lock(filesystem: FileSystem, root: str) -> AbstractContextManager[VerifyLock]:
-    """Return a context manager that holds the lock, or raises `UserError` if it is taken."""
+    """Return a context manager that holds the lock, or raises `BusyError` if it is taken."""
     return hold_lease(filesystem, root) if is_remote(root) else _hold_file_lock(Path(root))
 
 
-def _build_busy_error(root: object, detail: str = "") -> UserError:
-    return UserError(f"Another cbtext command is writing to {root}{detail}. Wait for it to end.")
+def _build_busy_error(root: object, detail: str = "") -> BusyError:
+    return BusyError(f"Another cbtext command is writing to {root}{detail}. Wait for it to end.")
 
 
 @contextmanager
@@ -53,7 +53,9 @@ def _hold_file_lock(directory: Path) -> Iterator[VerifyLock]:
         directory.mkdir(parents=True, exist_ok=True)
         file = lock_path.open("ab")
     except OSError as error:
-        raise UserError(f"{directory} cannot be a warehouse: {error.strerror}.") from None
+        raise UserError(
+            f"{directory} cannot be a warehouse. {describe_access_error(error)}"
+        ) from None
     with file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -34,6 +34,8 @@ def open_warehouse(
 
     `other_uris` are the inputs and outputs of the command, which may need additional jars.
     """
+    if spark:
+        session.refuse_spark_connect(spark)
     root = to_absolute_uri(location)
     with ExitStack() as resources:
 
@@ -50,7 +52,7 @@ def open_warehouse(
         has_session = spark or session.has_session()
         reads_s3_directly = is_read_only and root.startswith("s3a:") and not has_session
         if reads_s3_directly:
-            filesystem = cast(FileSystem, S3FileSystem(root))  # it lacks the methods that write
+            filesystem = cast(FileSystem, S3FileSystem(root))  # it has what readers need
             storage = Storage(root, filesystem, get_session)
         else:
             filesystem = open_filesystem(root, get_session)

@@ -42,6 +42,7 @@ def test_recovery_notices_a_deletion_made_after_the_crash(spark, indexed, july):
     assert_tables_match_documents(indexed, len(BASE + JULY) - 1)
 
 
+@pytest.mark.slow
 def test_tables_with_writer_features_are_published_through_spark(spark, indexed, july):
     for name, change in {
         "documents": "SET TBLPROPERTIES ('delta.enableRowTracking' = 'true')",

@@ -189,6 +189,7 @@ def test_a_wider_grid_uses_the_training_snapshot(updated, base_warehouse, tmp_pa
     )
 
 
+@pytest.mark.slow
 def test_each_model_and_selection_has_its_own_freshness(indexed, tmp_path):
     project = open_project(indexed)
     for name in ("first", "second"):

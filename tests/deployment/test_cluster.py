@@ -133,10 +133,10 @@ def test_the_main_job_survives_a_lost_executor_and_equals_a_local_run(
     assert not [path for path in mapped_files if path.startswith(prefixes)]
     executor.kill()
     second_writer = run_cbtext("index", "-w", WAREHOUSE, env=os.environ | keys)
-    assert second_writer.returncode == 2
+    assert second_writer.returncode == 75
     assert "Another cbtext command" in second_writer.stderr
     output = wait_for_output(job)
-    preview = json.loads(output[output.rindex('{\n "warehouse"') :])["ingest"]
+    preview = json.loads(output[output.rindex('{\n "exit_status"') :])["ingest"]
     assert {bank: row[0] for bank, row in preview["banks"].items()} == {"Bank of Canada": 3}
 
     # With an invalid heap size, a JVM would fail to start.
@@ -145,7 +145,9 @@ def test_the_main_job_survives_a_lost_executor_and_equals_a_local_run(
     remote, local = (
         run_cbtext(*arguments, w, env=environment) for w in (WAREHOUSE, demo_warehouse)
     )
-    assert json.loads(remote.stdout) == json.loads(local.stdout) != [], remote.stderr
+    assert json.loads(remote.stdout)["rows"] == json.loads(local.stdout)["rows"] != [], (
+        remote.stderr
+    )
 
     for name, value in keys.items():
         monkeypatch.setenv(name, value)

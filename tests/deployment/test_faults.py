@@ -57,7 +57,7 @@ def test_one_writer_on_loopback_that_stops_on_ctrl_c(warehouse):
         writer.send_signal(signal.SIGINT)
         assert "Traceback" not in writer.communicate(timeout=30)[1]
         assert writer.returncode == 130
-    assert second.returncode == 2
+    assert second.returncode == 75
     assert "Another cbtext command" in second.stderr
     listening = {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN}
     assert listening

@@ -10,9 +10,11 @@ import sys
 import pandas as pd
 import pytest
 
-from cbtext_spark import demo
+from cbtext_spark import demo, score_text
 from cbtext_spark.tokens.stop_words import load_stop_words
 from tests import servers, support
+from tests.deployment import faults
+from tests.deployment.namespaces import open_network_namespace
 from tests.support import assert_frames_equal, open_project, read_table
 
 SPARK_4 = support.ROOT / ".tools/spark-4"
@@ -125,3 +127,58 @@ def test_the_private_api_works():
         command, cwd=support.ROOT, env=build_environment(), capture_output=True, text=True
     )
     assert process.returncode == 0, process.stdout[-8000:]
+
+
+def test_a_standalone_cluster_equals_local_mode(demo_warehouse, speeches_csv, tmp_path):
+    java_home = support.run_cbtext("doctor", "--java-home", env=build_environment()).stdout.strip()
+    options = ["--out", tmp_path / "bundle", "--spark-version", "4.3", "--no-s3"]
+    assert support.run_cbtext("bundle", *options).returncode == 0
+    cluster = servers.start_standalone_cluster(tmp_path, SPARK_4 / "pyspark", java_home)
+    with cluster as (url, environment, _):
+        command = [tmp_path / "bundle/submit.sh", "--master", url, "--total-executor-cores", "1"]
+        command += ["--conf", "spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=2"]
+        command += ["--", *faults.build_run_arguments(speeches_csv), "--json"]
+        process = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+    assert json.loads(process.stdout)["exit_status"] == 0, process.stderr[-5000:]
+    assert_warehouses_equal(tmp_path / "warehouse", demo_warehouse)
+
+
+CONNECT_SCRIPT = """
+import json
+from pyspark.sql import SparkSession
+from cbtext_spark import Project, UserError, ml
+spark = SparkSession.builder.remote("local[1]").config("spark.ui.enabled", "false").getOrCreate()
+rows = spark.createDataFrame([["Inflation has risen sharply, and the outlook is weak."]], "text string")
+for stage in (ml.TextCleaner(), ml.ToneScorer(minHits=1), ml.StanceScorer()):
+    rows = stage.transform(rows)
+messages = []
+for call in (
+    lambda: Project("w", spark=spark).ingest(rows),
+    lambda: Project("w").ingest(rows.toPandas()),
+    lambda: ml.TermTokenizer().fit(rows),
+    lambda: ml.FanoutLDA().fit(rows),
+):
+    try:
+        call()
+    except UserError as error:
+        messages.append(str(error))
+print(json.dumps(rows.first().asDict() | {"messages": messages}))
+"""
+
+
+@pytest.mark.integration
+def test_spark_connect_runs_three_stages_and_refuses_the_rest(tmp_path):
+    environment = build_environment() | {"SPARK_HOME": str(SPARK_4 / "pyspark")}
+    environment |= {"PYSPARK_PYTHON": sys.executable}
+    with open_network_namespace() as prefix:
+        command = [*prefix, sys.executable, "-c", CONNECT_SCRIPT]
+        process = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+    assert process.returncode == 0, process.stderr[-5000:]
+    result = json.loads(process.stdout.splitlines()[-1])
+    expected = score_text(result["text"])
+    assert (result["tone"], result["stance"]) == (expected["tone"], expected["stance"])
+    assert ["Spark Connect" in message for message in result["messages"]] == [True] * 4

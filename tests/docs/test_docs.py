@@ -1,10 +1,12 @@
 import json
 import re
+import shlex
 
 import pytest
+from deltalake import DeltaTable
 
 from docs import generate
-from tests.support import ROOT, read_table
+from tests.support import ROOT, extract_warehouse, read_table
 
 
 @pytest.mark.parametrize("name", generate.PAGES)
@@ -35,3 +37,23 @@ def test_the_notebook_runs(tutorial, monkeypatch):
             exec("".join(cell["source"]), names)
     assert len(names["headline"]) == 144
     assert names["model"].num_topics == 4
+
+
+@pytest.mark.parametrize("format_version", [1, 2])
+def test_published_schemas_keep_every_released_column(tmp_path, format_version):
+    tables = json.loads((ROOT / "docs/tables.json").read_text())["tables"]
+    logs = list(extract_warehouse(tmp_path, format_version).glob("*/_delta_log"))
+    assert len(logs) > 20
+    for log in logs:
+        released = {field.name for field in DeltaTable(log.parent).schema().fields}
+        if log.parent.name == "sentences":
+            released.remove("weight")  # see the upgrade steps of 0.3.0
+        assert released <= {column["name"] for column in tables[log.parent.name]["columns"]}
+
+
+def test_the_page_on_topics_runs(cli, warehouse):
+    commands = re.findall(r"(?m)^    cbtext (.*)", (ROOT / "docs/topics.md").read_text())
+    topics, series, effects = (cli(*shlex.split(line), "-w", warehouse) for line in commands)
+    assert "stability" in topics
+    assert series.count("topic_share") == 12
+    assert "bank=Reserve Bank of Borealia" in effects

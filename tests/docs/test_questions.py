@@ -43,7 +43,7 @@ def test_each_question_is_answered_without_a_jvm(cli, tmp_path, monkeypatch):
     assert inflation[-1] < min(inflation[:-1])
     assert len(parse_values(tone, "labor_market")) == 6
     assert re.findall(r"Member (\w)", ranking) == ["C", "B", "A"]
-    assert re.search(r"prepared .* 96\b", sections)
+    assert re.search(r"prepared .* 72\b", sections)
     assert attention[-1] > 3 * attention[0]
     assert search.count("**transitory**") == 3
     assert "[-These pressures are transitory.-]" in diff

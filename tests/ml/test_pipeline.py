@@ -63,3 +63,23 @@ def test_the_documented_example_runs(demo_warehouse, tmp_path):
     names = {"speeches": documents.select("text", "speaker", "kind").limit(60)}
     exec(code.replace('"model"', repr(str(tmp_path / "model"))), names)
     assert len(names["scored"].first().topicDistribution) == 4
+
+
+def test_each_param_has_a_setter_and_a_getter():
+    lda = ml.FanoutLDA().setK(7).setMinDF(2).setInputCol("words").setDocIdCol("id")
+    assert (lda.getK(), lda.getMinDF(), lda.getInputCol(), lda.getDocIdCol()) == (
+        7,
+        2,
+        "words",
+        "id",
+    )
+    assert ml.FanoutLDA().getK() == 10
+
+
+def test_describe_topics_equals_mllibs(demo_pipeline):
+    lda = demo_pipeline[0].stages[-1]
+    actual, expected = (model.describeTopics(5).collect() for model in (lda, lda.toLocal()))
+    assert [row[:2] for row in actual] == [row[:2] for row in expected]
+    np.testing.assert_allclose(
+        [r.termWeights for r in actual], [r.termWeights for r in expected], 1e-4
+    )

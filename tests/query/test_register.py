@@ -1,6 +1,8 @@
 import re
 
-from cbtext_spark import Project
+import pytest
+
+from cbtext_spark import Project, UserError
 from tests.support import ROOT
 
 
@@ -16,3 +18,9 @@ def test_the_documented_snippets_read_the_index(spark, warehouse, monkeypatch):
         exec(code, names) if language == "python" else names.update(index=spark.sql(code).collect())
         assert len(names["index"]) == 144
     spark.sql("DROP DATABASE cbtext CASCADE")
+
+
+def test_the_command_refuses_a_catalog_that_ends_with_it(cli, spark, demo_warehouse):
+    with pytest.raises(UserError, match="in memory"):
+        cli("register", "refused", "-w", demo_warehouse)
+    assert not spark.catalog.databaseExists("refused")

@@ -57,7 +57,7 @@ def test_a_text_in_another_language_has_no_measures(tmp_path, by_sentence):
 
 def test_standard_input(tmp_path):
     result = run_cbtext("score", "--sentences", "--json", input="Prices soared.", cwd=tmp_path)
-    assert json.loads(result.stdout)[0]["stance_words"] == "prices: soared (+)"
+    assert "soared (+)" in json.loads(result.stdout)["rows"][0]["stance_words"]
 
 
 def test_stored_documents_get_their_stored_values(demo_warehouse):

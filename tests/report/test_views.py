@@ -1,6 +1,7 @@
 """Each view against the warehouse's tables."""
 
 import re
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
@@ -219,6 +220,7 @@ def test_an_index_by_a_one_sided_lexicon_is_a_further_measure(open_report, wareh
     assert set(page.locator("#documents mark").all_inner_texts()) == {"glacier"}
 
 
+@pytest.mark.slow
 def test_every_type_of_entity_has_a_colour_and_methods_need_no_pyspark_package(
     open_report, warehouse, tmp_path, monkeypatch
 ):
@@ -232,4 +234,4 @@ def test_every_type_of_entity_has_a_colour_and_methods_need_no_pyspark_package(
     fills = get_plotted_rows(page, "entities", "rect").groupby("type")["fill"].first()
     assert "group" in fills.index
     assert fills.nunique() == len(fills) == 4
-    assert "Software: cbtext-spark 0.1.0." in page.inner_text("body")
+    assert f"Software: cbtext-spark {version('cbtext-spark')}." in page.inner_text("body")

@@ -206,5 +206,6 @@ def test_random_sequences_in_memory(sequence_count):
     run_machine(MemoryBackend, 60, sequence_count, step_count=10)
 
 
+@pytest.mark.slow
 def test_random_sequences_on_spark(spark, tmp_path_factory):
     run_machine(lambda: SparkBackend(tmp_path_factory.mktemp("machine")), 170, 3, step_count=5)

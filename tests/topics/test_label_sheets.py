@@ -43,11 +43,8 @@ def test_edited_labels_are_carried_over_a_refit(warehouse, tmp_path, cli):
         cli("label", "-w", warehouse, "--from", sheet)
 
     (seeds := tmp_path / "seeds.toml").write_text('Cards = "card, wallet, merchant, payment"')
-    cli("label", "-w", warehouse, "--reset", "--set", f"labels.seeds_file={seeds}")
+    settings = ["--set", f"labels.seeds_file={seeds}", "--set", "topics.k=[4]"]
+    cli("label", "-w", warehouse, "--reset", *settings)
     labels = read_table(warehouse, "topic_labels")
     assert set(labels["origin"]) == {"seeds"}
-    assert sorted(labels["label"]) == [
-        "Cards",
-        "MISCELL",
-        "MISCELL",
-    ]
+    assert sorted(labels["label"]) == ["Cards", "MISCELL", "MISCELL", "MISCELL"]

@@ -3,7 +3,7 @@ import pytest
 
 from cbtext_spark import Project, demo
 from cbtext_spark.text.stems import create_stemmer
-from cbtext_spark.topics.labels import suggest_labels
+from cbtext_spark.topics.labels import compute_term_matches
 from cbtext_spark.topics.model import TopicModel
 from tests.support import read_table
 
@@ -43,4 +43,4 @@ def test_seeds_match_the_terms_of_each_stemmer(form):
     terms = create_stemmer(form)(["inflation", "generously"])
     model = TopicModel("all", "id", 0.1, 0.1, terms, np.eye(2, dtype="f4"))
     seeds = {"A": {"inflation": 1.0}, "B": {"generously": 1.0}}
-    assert suggest_labels(model, seeds, 0.5, form)["suggested"].tolist() == ["A", "B"]
+    np.testing.assert_allclose(compute_term_matches(model, seeds, form)[:, :2], np.eye(2), atol=0.1)

@@ -112,7 +112,11 @@ def test_the_monthly_update_migrates_everything_despite_two_crashes(spark, old_w
 
     assert status["stages"]["classify:tone"] == "stale"
     assert project.classify(model="tone")["documents"] == 2
-    assert open_project(old_warehouse, {"topics.pick.k": 4}).grid()["grid"]["fitted"] == 0
+    settings = {
+        "topics.pick.k": 4,
+        "topics.keep_house_style": True,
+    }  # as the stored cells were fitted
+    assert open_project(old_warehouse, settings).grid()["grid"]["fitted"] == 0
     with pytest.raises(UserError, match="at most 168"):
         project.compact(keep_hours=1000)
 

@@ -4,12 +4,14 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from deltalake import DeltaTable
 
 from cbtext_spark import demo
 from tests.support import assert_frames_equal, open_project, read_table
 
 
+@pytest.mark.slow
 def test_compact_keeps_every_row(spark, tmp_path):
     rows = pd.DataFrame(demo.generate_speeches())
     project = open_project(tmp_path)
@@ -24,6 +26,7 @@ def test_compact_keeps_every_row(spark, tmp_path):
     assert stages["ingest"] == stages["sentiment"] == "fresh"
 
 
+@pytest.mark.slow
 def test_keep_hours_above_a_week_keeps_old_versions(spark, tmp_path):
     rows = demo.generate_speeches()[:4]
     project = open_project(tmp_path / "warehouse")

@@ -2,27 +2,14 @@
 
 import html
 import re
-import shutil
 from collections.abc import Callable
-from email.utils import formatdate
-from http.client import HTTPException, IncompleteRead
+from http.client import HTTPException
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
-from urllib.error import HTTPError
+from typing import NamedTuple
 from urllib.parse import urljoin, urlparse
-from urllib.request import Request, urlopen
-
-from rich.console import Console
-from rich.progress import wrap_file
 
 from cbtext_spark.errors import UserError, suggest_name
-from cbtext_spark.io.table_writers import write_atomically
-
-_MAX_ATTEMPTS = 3
-
-
-class TruncatedError(ValueError):
-    """A response ended before its Content-Length."""
+from cbtext_spark.io.http_files import fetch_file, open_url
 
 
 class Corpus(NamedTuple):
@@ -74,9 +61,7 @@ def download_corpus(
         )
         if not links:
             raise UserError(f"{url} no longer links to the files. {hint}")
-        return [
-            _fetch_file(link, directory / _get_file_name(link), print_message) for link in links
-        ]
+        return [fetch_file(link, directory / _get_file_name(link), print_message) for link in links]
     except (OSError, HTTPException, ValueError) as error:
         raise UserError(
             f"The download from {urlparse(url).hostname} failed: {error}. {hint}"
@@ -87,14 +72,8 @@ def _get_file_name(url: str) -> str:
     return PurePosixPath(urlparse(url).path).name
 
 
-def _open_url(url: str, **headers: str) -> Any:
-    if urlparse(url).scheme not in ("http", "https"):
-        raise ValueError("the URL is not http or https")
-    return urlopen(Request(url, headers={"User-Agent": "cbtext-spark", **headers}), timeout=60)
-
-
 def _find_links(page: str, pattern: str) -> list[str]:
-    with _open_url(page) as response:
+    with open_url(page) as response:
         targets = re.findall(
             r"""href=["']([^"']+)""", response.read(10 << 20).decode(errors="replace")
         )
@@ -107,43 +86,3 @@ def _find_links(page: str, pattern: str) -> list[str]:
         PurePosixPath(name).stem: name for name in sorted(by_name) if re.fullmatch(pattern, name)
     }
     return [by_name[name] for name in names.values()]
-
-
-def _fetch_file(url: str, path: Path, print_message: Callable[[str], None]) -> Path:
-    for _ in range(_MAX_ATTEMPTS - 1):
-        try:
-            return _fetch_once(url, path, print_message)
-        except (TruncatedError, IncompleteRead, ConnectionResetError) as error:
-            print_message(f"{path.name}: {error}; retrying")
-    return _fetch_once(url, path, print_message)
-
-
-def _fetch_once(url: str, path: Path, print_message: Callable[[str], None]) -> Path:
-    headers = (
-        {"If-Modified-Since": formatdate(path.stat().st_mtime, usegmt=True)}
-        if path.exists()
-        else {}
-    )
-    try:
-        response = _open_url(url, **headers)
-    except HTTPError as error:
-        if error.code != 304:
-            raise
-        print_message(f"{path.name} is up to date")
-        return path
-    size = int(response.headers.get("Content-Length") or 0)
-
-    def save_response(temporary_path: Path) -> None:
-        if response.headers.get_content_type() == "text/html":
-            raise ValueError("it sent a web page, not the file")
-        bar = wrap_file(response, size, description=path.name, console=Console(stderr=True))
-        with bar as source, temporary_path.open("wb") as target:
-            shutil.copyfileobj(source, target)
-        if size and temporary_path.stat().st_size != size:
-            raise TruncatedError(
-                f"it ended after {temporary_path.stat().st_size:,} of {size:,} bytes"
-            )
-
-    with response:
-        write_atomically(path, save_response)
-    return path

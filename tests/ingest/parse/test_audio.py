@@ -27,6 +27,7 @@ def write_silence(path):
     return path
 
 
+@pytest.mark.slow
 def test_a_recording_of_over_thirty_seconds_is_transcribed(spark, tmp_path):
     pytest.importorskip("av", reason="needs the audio extra")
     transformers = pytest.importorskip("transformers", reason="needs the audio extra")
@@ -56,6 +57,7 @@ def test_a_recording_of_over_thirty_seconds_is_transcribed(spark, tmp_path):
 
 
 @pytest.mark.integration
+@pytest.mark.slow
 def test_an_opening_without_english_speech_does_not_decide_the_transcript(tmp_path):
     pytest.importorskip("av", reason="needs the audio extra")
     path = tmp_path / "a.wav"

@@ -43,6 +43,7 @@ def assert_export_is_usable(path, directory):
     assert set(classes["model"]) == {path.stem}
 
 
+@pytest.mark.slow
 def test_fine_tuning_resumes_and_its_model_moves(
     spark, sentences_csv, tmp_path, monkeypatch, capsys
 ):

@@ -47,6 +47,7 @@ def read_spans(warehouse, name):
     return rows.assign(span=[row.clean_text[row.start : row.end] for row in rows.itertuples()])
 
 
+@pytest.mark.slow
 def test_entities(corpus, transformers):
     project, warehouse = corpus
     project.entities()
@@ -91,7 +92,7 @@ def test_a_masked_word(cli):
     arguments = "fill-mask", "--model", "distilbert/distilbert-base-uncased", "--json", "-n", 3
     rows = json.loads(
         cli(*arguments, "The central bank raised interest [MASK] to fight inflation.")
-    )
+    )["rows"]
     assert len(rows) == 3
     assert rows[0]["word"] == "rates"
     assert rows[0]["probability"] > 0.5
@@ -99,6 +100,7 @@ def test_a_masked_word(cli):
         Project.fill_mask("No gap.")
 
 
+@pytest.mark.slow
 def test_a_sequence_classifier(corpus, transformers):
     project, warehouse = corpus
     project.classify(model=CLASSIFIER, name="sst")
