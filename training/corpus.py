@@ -7,16 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cbtext_spark.ingest.parse.cleaning import clean_text
 from cbtext_spark.sentences.model_tokens import tokenize_sentences
 from cbtext_spark.text.sentences import split_sentences
 from training.files import CLASSES, UNKNOWN, write_rows
 from training.splits import assign_split
+from training.templates import generate_sentences
 
 DATA = Path(os.environ.get("CBTEXT_DATA", Path(__file__).parents[2] / "shared" / "data"))
 _VOCABULARY_SIZE = 25_000
 _UNLABELLED_COUNT = 1_100_000
+_GENERATED_COUNT = 12_000
 _OTHER_WEIGHT = 0.25  # in the sample, of a sentence without such a word:
 _ECONOMIC = "inflat|price|rate|growth|employ|wage|demand|econom|polic|purchas|labou?r|risk|outlook"
 
@@ -70,3 +73,20 @@ def write_sentences(directory: Path) -> None:
     columns["stance"] = labelled["stance"].map(CLASSES.index).tolist()
     write_rows(directory / "labelled.parquet", {"tokens": rows[: len(labelled)], **columns})
     write_rows(directory / "unlabelled.parquet", {"tokens": rows[len(labelled) :]})
+
+
+def write_generated_sentences(directory: Path) -> None:
+    """Write `generated.parquet`, in the ids of `vocabulary.txt`."""
+    texts, signs, is_forward = zip(*generate_sentences(_GENERATED_COUNT), strict=True)
+    tokens = tokenize_sentences(list(texts))
+    words = pa.array((directory / "vocabulary.txt").read_text().split("\n"))
+    ids = pc.index_in(tokens.distinct, words).fill_null(UNKNOWN).to_numpy()
+    columns = {
+        "tokens": pa.ListArray.from_arrays(tokens.rows.offsets, ids[tokens.rows.values]),
+        "stance": [CLASSES.index("hawkish" if sign > 0 else "dovish") for sign in signs],
+        "forward_looking": list(is_forward),
+        "uncertain": [False] * len(texts),
+        "split": ["train"] * len(texts),
+        "is_written": [True] * len(texts),
+    }
+    write_rows(directory / "generated.parquet", columns)

@@ -92,17 +92,18 @@ def train_network(
 @torch.no_grad()
 def predict_logits(network: Callable[[Tensor], Tensor], tokens: Tensor) -> Tensor:
     logits = torch.empty(len(tokens), 6, device=DEVICE)
-    for batch, width in list_batches(tokens, 2048):
+    for batch, width in list_batches(tokens, 128):
         logits[batch] = network(tokens[batch, :width]).float()
     return logits
 
 
-def score_validation(probabilities: Tensor, labelled: dict[str, Tensor]) -> list[float]:
+def score_validation(network: torch.nn.Module, labelled: dict[str, Tensor]) -> list[float]:
     """Return the share of right signs among the labelled and the written validation rows."""
 
     def to_classes(values: Tensor) -> Tensor:
         return torch.stack([values[:, 0], values[:, 1], values[:, 2] + values[:, 3]]).argmax(0)
 
-    is_right = (to_classes(probabilities) == to_classes(labelled["targets"])).float()
-    groups = (~labelled["is_written"], labelled["is_written"])
-    return [round(is_right[group & ~labelled["is_training"]].mean().item(), 4) for group in groups]
+    rows = {name: values[~labelled["is_training"]] for name, values in labelled.items()}
+    probabilities = to_probabilities(predict_logits(network, rows["tokens"]))
+    is_right = (to_classes(probabilities) == to_classes(rows["targets"])).float()
+    return [round(is_right[rows["is_written"] == flag].mean().item(), 4) for flag in (False, True)]

@@ -1,4 +1,4 @@
-"""The student: a small bidirectional GRU, trained on the teachers' probabilities and the labels."""
+"""The student: a small bidirectional GRU, trained on the teacher's probabilities and the labels."""
 
 from pathlib import Path
 
@@ -13,14 +13,14 @@ _VOCABULARY_SIZE = 12_000
 _EMBEDDING_SIZE = 128
 _HEAD_SIZE = 96
 _WORD_DROPOUT = 0.02
-_LABEL_WEIGHT = 0.5  # against the teachers' probabilities, for a labelled sentence
+_SHORT_TOKENS = 22
+_UNLABELLED_COUNT = 40_000
 
 
 class Student(torch.nn.Module):
     def __init__(self, state_size: int) -> None:
         super().__init__()
         self.embedding = torch.nn.Embedding(_VOCABULARY_SIZE, _EMBEDDING_SIZE)
-        torch.nn.init.normal_(self.embedding.weight, std=0.1)
         self.cells = torch.nn.ModuleList(
             torch.nn.GRU(_EMBEDDING_SIZE, state_size, batch_first=True) for _ in range(2)
         )
@@ -47,6 +47,12 @@ class Student(torch.nn.Module):
             features.append(states.masked_fill(~mask[..., None], -1).amax(1))
         return self.output(self.hidden(torch.cat(features, 1)).relu())
 
+    def initialize_embedding(self, vectors: Tensor) -> None:
+        """Start from the principal components of the word `vectors`."""
+        centred = vectors[:_VOCABULARY_SIZE] - vectors[:_VOCABULARY_SIZE].mean(0)
+        components = centred @ torch.linalg.svd(centred, full_matrices=False).Vh[:_EMBEDDING_SIZE].T
+        self.embedding.weight.data.copy_(0.3 * components / components.std())
+
     def export_arrays(self, words: list[str]) -> dict[str, np.ndarray]:
         """Return the arrays that `cbtext_spark.sentences.model` reads."""
         arrays = {
@@ -70,19 +76,21 @@ def build_training_set(
 ) -> tuple[Tensor, Tensor]:
     """Return the tokens and targets of the labelled and unlabelled sentences, and their variants."""
     unlabelled = files.read_rows(directory / "unlabelled.parquet")["tokens"]
-    rows = teacher.select_training_rows(labelled, written_repeats=8).repeat(3)
-    originals = labelled["tokens"][rows]
-    short = unlabelled[(unlabelled != files.PADDING).sum(1) <= 24]
-    exchanged = variants.exchange_words(torch.cat([originals, originals, short, short]), words)
-    parts = [originals, unlabelled, exchanged, variants.exchange_words(exchanged[::3], words)]
-    parts.append(variants.negate_sentences(torch.cat([originals, short[::3]]), words))
-    tokens = torch.cat(parts)
-    targets = teacher.label_sentences(directory, tokens)
-    targets[: len(rows)].lerp_(labelled["targets"][rows], _LABEL_WEIGHT)
-    return tokens, targets
+    is_short = (unlabelled != files.PADDING).sum(1) <= _SHORT_TOKENS  # quick to label
+    short = unlabelled[is_short][torch.randperm(int(is_short.sum()))[:_UNLABELLED_COUNT]]
+    written = labelled["tokens"][labelled["is_training"] & labelled["is_written"]]
+    exchanged = variants.exchange_words(torch.cat([written.repeat(12, 1), short]), words)
+    negated = variants.negate_sentences(torch.cat([written, exchanged[::5], short[::8]]), words)
+    added = torch.cat([short, exchanged, variants.exchange_words(exchanged[::3], words), negated])
+    added = added.unique(dim=0)
+    targets = files.to_probabilities(files.predict_logits(teacher.load_teacher(directory), added))
+    rows = teacher.select_training_rows(labelled, written_repeats=6)
+    return torch.cat([labelled["tokens"][rows], added]), torch.cat(
+        [labelled["targets"][rows], targets]
+    )
 
 
-def train_student(directory: Path, state_size: int = 48, epochs: int = 12) -> None:
+def train_student(directory: Path, state_size: int = 48, epochs: int = 10) -> None:
     torch.manual_seed(0)
     words = (directory / "vocabulary.txt").read_text().split("\n")
     labelled = files.read_rows(directory / "labelled.parquet")
@@ -90,7 +98,10 @@ def train_student(directory: Path, state_size: int = 48, epochs: int = 12) -> No
         torch.save(build_training_set(directory, words, labelled), path)
     tokens, targets = torch.load(path)
     student = Student(state_size).to(files.DEVICE)
-    files.train_network(student, tokens, targets, epochs, 2048, 6e-3)
-    probabilities = files.to_probabilities(files.predict_logits(student, labelled["tokens"]))
-    print("student", len(tokens), files.score_validation(probabilities, labelled), flush=True)
+    student.initialize_embedding(teacher.load_teacher(directory).compute_word_vectors())
+    files.train_network(student, tokens, targets, epochs, 256, 5e-3)
+    generated = files.read_rows(directory / "generated.parquet")  # these join the last epoch
+    tokens = torch.cat([tokens, generated["tokens"]])
+    files.train_network(student, tokens, torch.cat([targets, generated["targets"]]), 1, 256, 1.5e-3)
+    print("student", len(tokens), files.score_validation(student, labelled), flush=True)
     np.savez_compressed(directory / MODEL_NAME, **student.export_arrays(words))

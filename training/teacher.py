@@ -1,4 +1,4 @@
-"""The teachers: fine-tuned encoders that read the same tokens as the student."""
+"""The teacher: a fine-tuned encoder that reads the same tokens as the student."""
 
 from pathlib import Path
 
@@ -8,9 +8,9 @@ from transformers import AutoModel, AutoTokenizer
 
 from training import files
 
-BASE_MODEL = "FacebookAI/roberta-base"
-_TEACHER_COUNT = 3
-_WRITTEN_REPEATS = 3
+BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+_WRITTEN_REPEATS = 4
+_UNSIGNED_SHARE = 0.5  # of the sentences with no sign that are trained on, which saves time
 _MAX_PIECES = 4  # of one token
 
 
@@ -18,8 +18,7 @@ class Teacher(torch.nn.Module):
     def __init__(self, base_model: str, words: list[str]) -> None:
         super().__init__()
         tokenizer = AutoTokenizer.from_pretrained(base_model)
-        spelled = [f" {word}" if word.isalnum() else word for word in words]
-        pieces = tokenizer(spelled, add_special_tokens=False)["input_ids"]
+        pieces = tokenizer(words, add_special_tokens=False)["input_ids"]
         pieces[files.PADDING] = []
         self.padding = tokenizer.pad_token_id
         self.start = tokenizer.cls_token_id
@@ -31,11 +30,18 @@ class Teacher(torch.nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         ids = self.pieces[tokens].flatten(1)
         ids = ids.gather(1, (ids == self.padding).byte().argsort(dim=1, stable=True))
-        ids = torch.nn.functional.pad(ids[:, : tokens.shape[1] + 6], (1, 0), value=self.start)
+        ids = torch.nn.functional.pad(ids[:, : tokens.shape[1] + 3], (1, 0), value=self.start)
         mask = ids != self.padding
         with torch.autocast(files.DEVICE, torch.bfloat16, enabled=files.DEVICE == "cuda"):
             states = self.encoder(ids, attention_mask=mask).last_hidden_state
         return self.head((states.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
+
+    @torch.no_grad()
+    def compute_word_vectors(self) -> Tensor:
+        """Return the mean input embedding of each word's pieces."""
+        mask = (self.pieces != self.padding)[..., None]
+        vectors = self.encoder.get_input_embeddings()(self.pieces)
+        return (vectors * mask).sum(1) / mask.sum(1).clamp(min=1)
 
 
 def select_training_rows(labelled: dict[str, Tensor], written_repeats: int) -> Tensor:
@@ -43,24 +49,23 @@ def select_training_rows(labelled: dict[str, Tensor], written_repeats: int) -> T
     return torch.repeat_interleave(repeats)
 
 
-def train_teachers(directory: Path, base_model: str = BASE_MODEL) -> None:
-    """Write `teacher-N.pt` for each of several seeds."""
+def train_teacher(directory: Path, base_model: str = BASE_MODEL) -> None:
+    """Write `teacher.pt`."""
+    torch.manual_seed(0)
     words = (directory / "vocabulary.txt").read_text().split("\n")
     labelled = files.read_rows(directory / "labelled.parquet")
     rows = select_training_rows(labelled, _WRITTEN_REPEATS)
-    for seed in range(_TEACHER_COUNT):
-        torch.manual_seed(seed)
-        teacher = Teacher(base_model, words).to(files.DEVICE)
-        files.train_network(
-            teacher, labelled["tokens"][rows], labelled["targets"][rows], 4, 128, 6e-5
-        )
-        probabilities = files.to_probabilities(files.predict_logits(teacher, labelled["tokens"]))
-        print("teacher", seed, files.score_validation(probabilities, labelled), flush=True)
-        torch.save(teacher, directory / f"teacher-{seed}.pt")
+    is_kept = labelled["is_written"] | labelled["targets"][:, :2].any(1)
+    passes = [
+        rows[is_kept[rows] | (torch.rand(len(rows), device=files.DEVICE) < _UNSIGNED_SHARE)]
+        for _ in range(2)
+    ]
+    teacher = Teacher(base_model, words).to(files.DEVICE)
+    rows = torch.cat(passes)
+    files.train_network(teacher, labelled["tokens"][rows], labelled["targets"][rows], 1, 48, 1.5e-4)
+    torch.save(teacher, directory / "teacher.pt")
+    print("teacher", files.score_validation(teacher, labelled), flush=True)
 
 
-def label_sentences(directory: Path, tokens: Tensor) -> Tensor:
-    """Return the teachers' mean probabilities for `tokens`."""
-    teachers = (torch.load(path, weights_only=False) for path in directory.glob("teacher-*.pt"))
-    parts = [files.to_probabilities(files.predict_logits(teacher, tokens)) for teacher in teachers]
-    return torch.stack(parts).mean(0)
+def load_teacher(directory: Path) -> Teacher:
+    return torch.load(directory / "teacher.pt", weights_only=False)

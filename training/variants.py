@@ -1,4 +1,4 @@
-"""Variants of sentences, with one word exchanged or a negation added, for the teachers to label.
+"""Variants of sentences, with one word exchanged or a negation added, for the teacher to label.
 
 Real sentences seldom differ in one word, so the student would learn subjects and not directions.
 """

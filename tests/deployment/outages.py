@@ -41,7 +41,7 @@ def assert_tables_equal(expected, actual, **options):
 def simulate_full_disk(arguments, warehouse, before, after):
     shutil.copytree(before, warehouse)
     command = faults.build_command([*arguments, *REFIT], warehouse)
-    phases = faults.RUN_PHASES[3:]
+    phases = faults.RUN_PHASES[faults.RUN_PHASES.index("dtm") :]
     for phase in ("dtm", "topics", "index"):
         process = psutil.Popen(command, **PIPES)
         faults.wait_for_phase(process, warehouse, phases, phase, 0)

@@ -56,8 +56,10 @@ def test_a_text_in_another_language_has_no_measures(tmp_path, by_sentence):
 
 
 def test_standard_input(tmp_path):
-    result = run_cbtext("score", "--sentences", "--json", input="Prices soared.", cwd=tmp_path)
-    assert "soared (+)" in json.loads(result.stdout)["rows"][0]["stance_words"]
+    result = run_cbtext(
+        "score", "--sentences", "--json", input="Inflation has surged.", cwd=tmp_path
+    )
+    assert "surged (+)" in json.loads(result.stdout)["rows"][0]["stance_words"]
 
 
 def test_stored_documents_get_their_stored_values(demo_warehouse):

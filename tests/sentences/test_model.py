@@ -53,6 +53,7 @@ def test_numbers_and_contractions_become_tokens():
         ("Inflation has fallen below target.", -1),
         ("Inflation has risen above target.", 1),
         ("It is far too early to be talking about rate cuts.", 1),
+        ("We are ending quantitative tightening.", -1),
         ("Thank you for inviting me to speak here today.", 0),
     ],
 )

@@ -169,7 +169,13 @@ function buildRedline() {
     `The last statement: ${formatDay(runs[0].date)}, against ${formatDay(runs[0].previous_date)}`,
   );
   const text = Object.assign(createElement("p", "redline", ...parts), { tabIndex: 0 });
-  const card = createElement("div", "card wide", heading, createElement("p", "", runs[0].summary), text);
+  const card = createElement(
+    "div",
+    "card wide",
+    heading,
+    createElement("p", "", runs[0].summary),
+    text,
+  );
   return [Object.assign(card, { id: "briefing-redline" })];
 }
 
