@@ -20,6 +20,7 @@ from pyspark.sql.utils import is_remote
 from cbtext_spark.errors import UserError
 from cbtext_spark.spark import class_archive, jars, jvm
 from cbtext_spark.spark.java import find_java_home
+from cbtext_spark.spark.launch import limit_start_time, redirect_stdout_descriptor
 from cbtext_spark.spark.versions import find_release
 
 DELTA_CONF = {
@@ -69,7 +70,7 @@ def get_session(jar_coordinates: Sequence[str]) -> SparkSession:
     for key, value in defaults.items():
         conf.setIfMissing(key, value)
     on_interrupt = signal.getsignal(signal.SIGINT)
-    with _redirect_stdout_descriptor():
+    with redirect_stdout_descriptor(), limit_start_time(None if is_submitted() else 180):
         context = SparkContext.getOrCreate(conf)
     if is_own_context(context):
         # The workers' imports take seconds, during which the driver loads its SQL classes.
@@ -78,18 +79,6 @@ def get_session(jar_coordinates: Sequence[str]) -> SparkSession:
     if on_interrupt not in (signal.default_int_handler, signal.getsignal(signal.SIGINT)):
         signal.signal(signal.SIGINT, on_interrupt)  # pyspark has replaced the program's own
     return spark
-
-
-@contextmanager
-def _redirect_stdout_descriptor() -> Iterator[None]:
-    """Give a JVM that starts in the block standard error as its output, where Log4j writes traces."""
-    saved_descriptor = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        os.dup2(saved_descriptor, 1)
-        os.close(saved_descriptor)
 
 
 def refuse_spark_connect(spark: object = None) -> None:

@@ -44,6 +44,11 @@ def simulate_full_disk(arguments, warehouse, before, after):
     phases = faults.RUN_PHASES[faults.RUN_PHASES.index("dtm") :]
     for phase in ("dtm", "topics", "index"):
         process = psutil.Popen(command, **PIPES)
+        servers.wait_until(
+            lambda p=process: any(
+                child.children() for child in p.children() if child.name() == "java"
+            )
+        )
         faults.wait_for_phase(process, warehouse, phases, phase, 0)
         for member in (process, *process.children(recursive=True)):
             member.rlimit(psutil.RLIMIT_FSIZE, (0, 0))  # every write to a file now fails
