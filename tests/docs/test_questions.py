@@ -48,7 +48,8 @@ def test_each_question_is_answered_without_a_jvm(cli, tmp_path, monkeypatch):
     assert search.count("**transitory**") == 3
     assert "[-These pressures are transitory.-]" in diff
     assert "[-maintain-] {+raise+}" in diff
-    assert "inflation: elevated (+)" in explain
+    assert "elevated (+)" in explain
+    assert "Rate decision: a rise; before, a hold." in diff
     assert re.findall(r"(?m)^(yes|no) ", voters) == ["yes", "no"]
     assert "96 rows" in score
     assert "48 rows" in dataset
