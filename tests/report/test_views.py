@@ -99,7 +99,9 @@ def test_every_months_cards_add_up_and_mark_the_counted_words(open_report, updat
     assert marked <= {*demo.POSITIVE_WORDS, *demo.NEGATIVE_WORDS}
     assert texts.str.contains(page.locator("blockquote").first.inner_text()).any()
     select_options(page, measure="stance", month="2021-11")
-    assert "raise" in page.locator("#documents mark").all_inner_texts()
+    marked = set(page.locator("#documents mark").all_inner_texts())
+    assert marked & {"raise", "risen", "elevated", "solid", "strong"}
+    assert not marked & {"the", "has", "is"}
 
 
 def test_markup_stays_text(open_report, updated):
