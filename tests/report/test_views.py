@@ -45,7 +45,8 @@ def test_the_briefing_gives_levels_moves_and_the_redline(open_report, updated):
     card = page.inner_text("#briefing-stance")
     assert parse_numbers(card)[:3] == pytest.approx([latest, previous, noise], abs=0.0051)
     assert "Hawkish" in card
-    assert "More hawkish" in card
+    assert ("More hawkish" if latest > previous else "More dovish") in card
+    assert "Rate decision: a rise; before, a hold." in page.inner_text("#briefing-redline")
     assert f"{counts.iloc[-1]} documents" in card
     assert ("Beyond noise" in card) == (latest - previous > noise)
     assert "transitory" in " ".join(page.locator(".redline del").all_inner_texts())

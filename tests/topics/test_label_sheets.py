@@ -43,7 +43,7 @@ def test_edited_labels_are_carried_over_a_refit(warehouse, tmp_path, cli):
         cli("label", "-w", warehouse, "--from", sheet)
 
     (seeds := tmp_path / "seeds.toml").write_text('Cards = "card, wallet, merchant, payment"')
-    settings = ["--set", f"labels.seeds_file={seeds}", "--set", "topics.k=[4]"]
+    settings = ["--set", f"labels.seeds_file={seeds}", "--set", "topics.pick.k=4"]
     cli("label", "-w", warehouse, "--reset", *settings)
     labels = read_table(warehouse, "topic_labels")
     assert set(labels["origin"]) == {"seeds"}
