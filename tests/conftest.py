@@ -34,7 +34,7 @@ _FIRST_GROUP = {"docs", "report", "io", "cli", "spark", "query", "sentences"}
 def pytest_collection_modifyitems(items):
     """Mark the tests that need a JVM or a server, and split the suite for two xdist workers."""
     for item in items:
-        if _INTEGRATION_FIXTURES & set(item.fixturenames):
+        if _INTEGRATION_FIXTURES & set(item.fixturenames) or item.path.parent.name == "deployment":
             item.add_marker(pytest.mark.integration)
         item.add_marker(pytest.mark.xdist_group(str(item.path.parent.name in _FIRST_GROUP)))
 
