@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-type Result = dict[str, Any]
+from cbtext_spark.api.base import Result
 
 Json = Annotated[bool, Option("--json", help="Print only the result, as one JSON object.")]
 ResultFiles = Annotated[

@@ -51,7 +51,7 @@ class _PartialFile:
         headers = {"Range": f"bytes={self.get_size()}-", "If-Range": validator}
         return headers if validator and self.get_size() else {}
 
-    def restart(self, headers: Any) -> None:
+    def start_version(self, headers: Any) -> None:
         self.delete()
         self.content.parent.mkdir(parents=True, exist_ok=True)
         tag = headers.get("ETag", "W/")  # If-Range does not allow a weak tag
@@ -112,7 +112,7 @@ def _prepare_partial_file(response: Any, partial: _PartialFile) -> int:
     if response.headers.get_content_type() == "text/html":
         raise ValueError("it sent a web page, not the file")
     if response.status != HTTPStatus.PARTIAL_CONTENT:
-        partial.restart(response.headers)
+        partial.start_version(response.headers)
         return int(response.headers.get("Content-Length") or 0)
     content_range = response.headers.get("Content-Range", "")
     if match := re.fullmatch(rf"bytes {partial.get_size()}-\d+/(\d+)", content_range):

@@ -16,7 +16,12 @@ from cbtext_spark.measures.classify.tables import SENTENCE_CLASSES
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import require_fresh
 from cbtext_spark.sentences.analyzer import BUILT_IN_MODEL, RULES
-from cbtext_spark.sentences.stage import SENTENCES_STAGE, get_stance_source, load_analyzer
+from cbtext_spark.sentences.stage import (
+    SENTENCES_STAGE,
+    get_stance_source,
+    load_analyzer,
+    selects_rules,
+)
 from cbtext_spark.sentences.tables import DOCUMENT_THEMES, SENTENCES
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 from cbtext_spark.sentiment.lexicons import load_lexicons
@@ -44,7 +49,7 @@ class Measure:
     @property
     def source(self) -> str:
         """The lexicon, classifier or rules that the values come from."""
-        return RULES if load_analyzer(self.context.settings).uses_rules else BUILT_IN_MODEL
+        return RULES if selects_rules(self.context.settings) else BUILT_IN_MODEL
 
     @property
     def term(self) -> str:

@@ -127,9 +127,9 @@ class SentenceModel:
     def _compute_margins(self, sentences: Ragged, signs: NDArray) -> NDArray[np.float32]:
         """Return the log odds of each sentence's class in `signs`."""
         logits = self.compute_logits(sentences)
-        own = np.where(signs > 0, logits[:, 0], logits[:, 1])
+        selected = np.where(signs > 0, logits[:, 0], logits[:, 1])
         opposite = np.where(signs > 0, logits[:, 1], logits[:, 0])
-        return own - np.logaddexp.reduce([opposite, logits[:, 2], logits[:, 3]])
+        return selected - np.logaddexp.reduce([opposite, logits[:, 2], logits[:, 3]])
 
 
 @cache

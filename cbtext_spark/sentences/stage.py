@@ -80,6 +80,11 @@ class SentencesStage(Stage[SentencesSummary]):
 SENTENCES_STAGE = SentencesStage()
 
 
+def selects_rules(settings: Settings) -> bool:
+    """Return whether `settings` select the rules in place of the built-in model."""
+    return bool(settings.sentences.rules_file) or settings.sentences.stance_model == RULES
+
+
 def load_analyzer(settings: Settings) -> SentenceAnalyzer:
     """Return the analyzer for `settings`, without any classifier of the warehouse."""
     return SentenceAnalyzer(
@@ -87,7 +92,7 @@ def load_analyzer(settings: Settings) -> SentenceAnalyzer:
         load_rules(settings.sentences.rules_file),
         load_lexicons(settings.sentiment)[0],
         settings.sentiment.min_hits,
-        uses_rules=bool(settings.sentences.rules_file) or settings.sentences.stance_model == RULES,
+        uses_rules=selects_rules(settings),
     )
 
 

@@ -38,8 +38,8 @@ def build_class_path():
             subprocess.run(command, cwd=HADOOP_JARS, check=True, capture_output=True)
     spark_jars = jars.get_spark_home() / "jars"
     patterns = ("hadoop-client-*", "commons-logging-*", "snappy-java-*")
-    own_jars = [path for pattern in patterns for path in spark_jars.glob(pattern)]
-    return os.pathsep.join(map(str, [*HADOOP_JARS.glob("*.jar"), *own_jars]))
+    client_jars = [path for pattern in patterns for path in spark_jars.glob(pattern)]
+    return os.pathsep.join(map(str, [*HADOOP_JARS.glob("*.jar"), *client_jars]))
 
 
 class Cluster:
@@ -64,7 +64,7 @@ class Cluster:
         assert process.returncode == 0, process.stderr
         return process.stdout
 
-    def submit(self, deploy_mode, *arguments):
+    def submit_command(self, deploy_mode, *arguments):
         options = ["--staged", "hdfs:///bundle", "--master", "yarn", "--deploy-mode", deploy_mode]
         options += ["--num-executors", "1", "--executor-memory", "1g", "--driver-memory", "1g"]
         options += ["--conf", f"spark.yarn.jars=local:{jars.get_spark_home()}/jars/*"]
@@ -103,11 +103,13 @@ def test_a_run_in_client_mode_and_an_update_in_cluster_mode_equal_local_mode(
 ):
     new_speeches = support.write_rows(tmp_path / "new.csv", demo.generate_speeches(seed=1)[:5])
     cluster.run_dfs("-put", speeches_csv, new_speeches, "/")
-    run = cluster.submit("client", *faults.build_run_arguments("hdfs:///speeches.csv"), "--json")
+    run = cluster.submit_command(
+        "client", *faults.build_run_arguments("hdfs:///speeches.csv"), "--json"
+    )
     assert run.returncode == 0, run.stderr[-5000:]
     assert json.loads(run.stdout)["ingest"]["documents"] == 432
     assert " INFO " not in run.stderr
-    update = cluster.submit(
+    update = cluster.submit_command(
         "cluster", "update", "hdfs:///new.csv", "--result-file", "hdfs:///result"
     )
     assert update.returncode == 0, update.stderr[-5000:]
@@ -120,7 +122,7 @@ def test_a_run_in_client_mode_and_an_update_in_cluster_mode_equal_local_mode(
 
 
 def test_bad_input_in_cluster_mode_is_tried_once_and_has_status_2(cluster):
-    process = cluster.submit(
+    process = cluster.submit_command(
         "cluster", "run", "hdfs:///missing", "--result-file", "hdfs:///failure"
     )
     assert process.returncode == 2, process.stderr[-5000:]
