@@ -15,6 +15,8 @@ public class MiniCluster {
     conf.set("yarn.nodemanager.hostname", "127.0.0.1");
     conf.set("yarn.nodemanager.vmem-check-enabled", "false");
     conf.set("yarn.nodemanager.disk-health-checker.enable", "false");
+    // The node checks its disks once at the start even so, and by default drops one over 90% full.
+    conf.set("yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage", "100");
     conf.set("yarn.scheduler.capacity.root.queues", "default");
     conf.set("yarn.scheduler.capacity.root.default.capacity", "100");
     conf.set("yarn.scheduler.capacity.maximum-am-resource-percent", "1");

@@ -62,6 +62,9 @@ class Buildah:
             self._build_base(base)
         options = ["--isolation=chroot", "--pull-never", "--layers"]
         self._call("build", *options, "-f", DOCKERFILE, "-t", IMAGE, ROOT)
+        # Each build leaves 2 GB of layers in the store, and a container that holds them.
+        self._call("rm", "--all")
+        self._call("rmi", "--prune")
         self.container = self._call("from", "--pull-never", IMAGE)
 
     def _build_base(self, name):
