@@ -14,6 +14,9 @@ from cbtext_spark.warehouse.manifest import UserLabel
 
 TYPICAL_DOCUMENTS = 20  # those with the largest share of a topic
 _MIN_TYPICAL_SHARE = 0.4
+# Documents that mix subjects, as those on fiscal policy do, suffice for a topic with this weight.
+_MIN_MIXED_SHARE = 0.25
+_STRONG_MATCH = 0.15
 SIGNATURE_TERMS = 100
 # Cosines between a topic and one that the user labelled.
 CONFIDENT_COSINE = 0.8
@@ -68,8 +71,9 @@ def suggest_labels(
     )
     scores = matches
     if typical_shares is not None:  # documents that agree strongly make up for few terms
-        agreement = np.c_[typical_shares, np.zeros(model.k)] / _MIN_TYPICAL_SHARE
-        scores = matches * agreement**2 * (agreement >= 1)
+        shares = np.c_[typical_shares, np.zeros(model.k)]
+        min_shares = np.where(matches >= _STRONG_MATCH, _MIN_MIXED_SHARE, _MIN_TYPICAL_SHARE)
+        scores = matches * (shares / _MIN_TYPICAL_SHARE) ** 2 * (shares >= min_shares)
     scores = scores * (scores > settings.labels.min_match)
     best = np.where(scores.any(axis=1), scores.argmax(axis=1), len(seeds))
     rows = {
