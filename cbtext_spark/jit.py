@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
 
+WIDTH = 16  # float32 values in a vector of `simd`
+
 
 def compile_cached(function: Callable[..., Any], **options: Any) -> Any:
     """Return `numba.njit(**options)(function)`, cached on disk if any cache directory is writable."""

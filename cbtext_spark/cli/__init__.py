@@ -58,6 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(status)
     finally:
         _stop_spark()
+        gc.freeze()  # or the interpreter's exit would traverse every object
 
 
 def _report_error(error: BaseException) -> tuple[int, str]:

@@ -101,30 +101,30 @@ def decompose_changes(monthly: pd.DataFrame, parameters: pd.DataFrame) -> pd.Dat
     With midpoint weights w and values s, change = sum(w x change in s) + sum(s x change in w)
     exactly. A label that is absent in one of the two months has no change of tone.
     """
-    fixed_weights = parameters.set_index(_KEY)["fixed_weight"]
-    parts = []
-    for bank, rows in monthly.dropna(subset="value").groupby("bank"):
-        values, weights = (
-            rows.pivot(index="month", columns="series", values=v) for v in ("value", "weight")
-        )
-        labels = values.columns.drop(HEADLINE) if values.shape[1] > 1 else values.columns
-        headline = values[HEADLINE]
-        values = values[labels]
-        weights = weights[labels].fillna(0)
-        current = values.fillna(values.shift())
-        previous = values.shift().fillna(values)
-        fixed = fixed_weights[bank].reindex(labels).fillna(0)
-        part = {
-            "value": headline,
-            "fixed_weight": (values * fixed).sum(axis=1) / (values.notna() * fixed).sum(axis=1),
-            "change": headline.diff(),
-            "tone": ((weights + weights.shift()) / 2 * (current - previous)).sum(
-                axis=1, min_count=1
-            ),
-            "mix": ((current + previous) / 2 * weights.diff()).sum(axis=1, min_count=1),
-        }
-        parts.append(pd.DataFrame(part).reset_index().assign(bank=bank))
-    return pd.concat(parts) if parts else pd.DataFrame()
+    rows = monthly[[*_KEY, "month", "value", "weight"]].dropna(subset="value")
+    rows = rows.merge(parameters[[*_KEY, "fixed_weight"]])
+    if rows.empty:
+        return pd.DataFrame()
+    table = rows.pivot(index=["bank", "month"], columns="series")
+    headline = table["value", HEADLINE].astype(float)
+    values, weights, fixed = (table[n].astype(float) for n in ("value", "weight", "fixed_weight"))
+    # CBSIw stands in for the labels of a bank that has none.
+    has_labels = (values.count(axis=1) > 1).groupby("bank").transform("any")
+    for frame in (values, weights, fixed):
+        frame.loc[has_labels, HEADLINE] = np.nan
+    weights = weights.fillna(0)
+    earlier_values = values.groupby("bank").shift()
+    earlier_weights = weights.groupby("bank").shift()
+    current = values.fillna(earlier_values)
+    previous = earlier_values.fillna(values)
+    columns = {
+        "value": headline,
+        "fixed_weight": (values * fixed).sum(axis=1) / fixed.sum(axis=1),
+        "change": headline.groupby("bank").diff(),
+        "tone": ((weights + earlier_weights) / 2 * (current - previous)).sum(axis=1, min_count=1),
+        "mix": ((current + previous) / 2 * (weights - earlier_weights)).sum(axis=1, min_count=1),
+    }
+    return pd.DataFrame(columns).reset_index()
 
 
 def describe_series(monthly: pd.DataFrame, parameters: pd.DataFrame) -> pd.DataFrame:

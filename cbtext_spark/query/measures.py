@@ -96,10 +96,9 @@ class Measure:
 
     def _read_stored_values(self, doc_ids: Collection[str]) -> pd.Series:
         columns = ["doc_id", "theme", self.name]
-        rows = self.context.warehouse.read_pandas(DOCUMENT_THEMES, columns, doc_ids)
-        return (
-            rows[rows["theme"] == self.theme].set_index("doc_id")[self.name].dropna().astype(float)
-        )
+        rows = self.context.warehouse.stream_batches(DOCUMENT_THEMES, columns, doc_ids).read_all()
+        rows = rows.filter(pc.field("theme") == self.theme).sort_by("doc_id").to_pandas()
+        return rows.set_index("doc_id")[self.name].dropna().astype(float)
 
     def read_sentence_values(self, doc_ids: Collection[str]) -> pd.DataFrame:
         """Return the result of `score_sentences` for the sentences of `doc_ids`."""

@@ -54,8 +54,8 @@ def split_documents(
     """
     columns = [key for key in ("speaker", "section") if key in keys]
     speakers = read_speakers(context)
-    turns = speakers.turns[speakers.turns["doc_id"].isin(documents["doc_id"]) & bool(columns)]
-    whole = documents[~documents["doc_id"].isin(turns["doc_id"])].assign(section=PREPARED)
+    turns = speakers.turns.merge(documents[["doc_id"]]) if columns else speakers.turns[:0]
+    whole = documents[~documents["doc_id"].isin(turns["doc_id"].unique())].assign(section=PREPARED)
     whole = whole[: len(whole) if PREPARED in sections or not columns else 0]
     turns = turns[turns["section"].isin(sections)]
     named = turns.assign(speaker=turns["name"])[["doc_id", *columns]]

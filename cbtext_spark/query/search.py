@@ -71,7 +71,7 @@ def search_sentences(
     )
     if len(matches) > _MAX_ROWS:
         raise UserError(f"Over {_MAX_ROWS:,} sentences match. Narrow the query or the selection.")
-    whole = selected[~selected["doc_id"].isin(parts.turns["doc_id"])]
+    whole = selected[~selected["doc_id"].isin(parts.turns["doc_id"].unique())]
     keys = whole[["doc_id", "section"]].assign(part=whole.index)
     matches = matches.merge(pd.concat([parts.turns, keys]), "inner", TURN_KEY)
     matches = matches.set_index("part")[["sentence_index", "sentence", "marked"]]

@@ -97,5 +97,9 @@ def describe_choice(curve: pd.DataFrame, rule: str) -> str:
 
 
 def average_scores_by_priors(grid: pd.DataFrame) -> pd.DataFrame:
-    pairs = grid.groupby(["scope", "alpha", "beta"], as_index=False)
+    """Return the mean c_v of each pair of priors, over the values of K that every pair has."""
+    cell_counts = grid.groupby(["scope", "k"])["k"].transform("size")
+    is_complete = cell_counts == cell_counts.groupby(grid["scope"]).transform("max")
+    rows = grid.assign(c_v=grid["c_v"].where(is_complete))
+    pairs = rows.groupby(["scope", "alpha", "beta"], as_index=False)
     return pairs.agg(c_v=("c_v", "mean"), chosen=("selected", "any"))

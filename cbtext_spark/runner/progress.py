@@ -13,6 +13,8 @@ from cbtext_spark.errors import replace_control_characters
 from cbtext_spark.spark.jvm import get_active_context
 
 _LOG_INTERVAL_SECONDS = 30
+_POLL_SECONDS = 0.5
+_POLL_SECONDS_IN_LOG = 3  # each poll calls the JVM several times
 
 
 def format_duration(seconds: float) -> str:
@@ -89,7 +91,8 @@ class ProgressReporter:
         start_time = log_time = time.monotonic()
         fraction = 0.0
         end_time = None
-        while not self._console.quiet and not finished.wait(0.5):
+        interval = _POLL_SECONDS_IN_LOG if bar.disable else _POLL_SECONDS
+        while not self._console.quiet and not finished.wait(interval):
             now = time.monotonic()
             new_fraction = min(
                 self._completed_share

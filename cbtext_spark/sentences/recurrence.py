@@ -1,32 +1,76 @@
 """The compiled loop of the built-in model: one direction of a GRU, over many sentences at a time."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from cbtext_spark.jit import compile_cached
+from cbtext_spark.jit import WIDTH, compile_cached
+from cbtext_spark.simd import broadcast_scalar, clip_vector, load_vector, multiply_add, store_vector
 
 type Floats = NDArray[np.float32]
+type Vector = Any
+type Gates = tuple[Vector, Vector, Vector]  # reset, update and new, for `WIDTH` units
 
-_BLOCK_SENTENCES = 48  # whose states fit the CPU's first cache
-_ONE = np.float32(1)
-_HALF = np.float32(0.5)
+_BLOCK_SENTENCES = 24  # a multiple of the six rows that are multiplied together
+_inline = partial(compile_cached, inline="always")
 
 
-def _approximate_tanh(value: np.float32) -> np.float32:
-    """Return tanh within 0.0002, by a continued fraction. Unlike libm's, it can be vectorized."""
-    x = min(max(value, np.float32(-4.97)), np.float32(4.97))
+@_inline
+def _fill(value: float) -> Vector:
+    return broadcast_scalar(np.float32(value))
+
+
+@_inline
+def _tanh(value: Vector) -> Vector:
+    """Return tanh within 0.0002, by a continued fraction."""
+    x = clip_vector(value, _fill(-4.97), _fill(4.97))
     square = x * x
-    numerator = ((square + np.float32(378)) * square + np.float32(17325)) * square
-    denominator = (
-        (np.float32(28) * square + np.float32(3150)) * square + np.float32(62370)
-    ) * square
-    return x * (numerator + np.float32(135135)) / (denominator + np.float32(135135))
+    numerator = multiply_add(square + _fill(378), square, _fill(17325))
+    denominator = multiply_add(multiply_add(square, _fill(28), _fill(3150)), square, _fill(62370))
+    numerator = multiply_add(numerator, square, _fill(135135))
+    return x * numerator / multiply_add(denominator, square, _fill(135135))
 
 
-_tanh = compile_cached(_approximate_tanh, inline="always", fastmath=True, error_model="numpy")
+@_inline
+def _sigmoid(value: Vector) -> Vector:
+    return multiply_add(_tanh(value * _fill(0.5)), _fill(0.5), _fill(0.5))
 
 
-def _pool_states(
+@_inline
+def _load_gates(array: Floats, start: int, size: int) -> Gates:
+    return (
+        load_vector(array, start),
+        load_vector(array, start + size),
+        load_vector(array, start + 2 * size),
+    )
+
+
+@compile_cached
+def _multiply_states(
+    states: Floats, row_count: int, weights: Floats, biases: Floats, products: Floats
+) -> None:
+    """Set `products` to `states` @ `weights` + `biases`. At this size, BLAS is slower."""
+    size, width = weights.shape
+    for row in range(0, row_count, 6):  # the sums of six rows fill the CPU's registers
+        rows = states[row : row + 6]
+        for column in range(0, width, WIDTH):
+            a = b = c = d = e = f = load_vector(biases, column)
+            for n in range(size):
+                factors = load_vector(weights, width * n + column)
+                a = multiply_add(factors, broadcast_scalar(rows[0, n]), a)
+                b = multiply_add(factors, broadcast_scalar(rows[1, n]), b)
+                c = multiply_add(factors, broadcast_scalar(rows[2, n]), c)
+                d = multiply_add(factors, broadcast_scalar(rows[3, n]), d)
+                e = multiply_add(factors, broadcast_scalar(rows[4, n]), e)
+                f = multiply_add(factors, broadcast_scalar(rows[5, n]), f)
+            for offset, sums in enumerate((a, b, c, d, e, f)):
+                store_vector(products, width * (row + offset) + column, sums)
+
+
+@partial(compile_cached, nogil=True)
+def pool_states(
     tokens: NDArray[np.int32],
     starts: NDArray[np.int64],
     lengths: NDArray[np.int64],
@@ -39,46 +83,33 @@ def _pool_states(
 
     Sentences come by descending length, and are read from `starts` in the direction `step`.
     `inputs` has each token's part of the reset, update and new gates; `weights` and `biases` give
-    the state's part.
+    the state's part. The state's size is a multiple of `WIDTH`.
     """
     size = len(weights)
     features = np.zeros((len(starts), 2 * size), np.float32)
     features[:, size:] = -1
-    gates = np.empty((_BLOCK_SENTENCES, 3 * size), np.float32)
+    products = np.empty((_BLOCK_SENTENCES, 3 * size), np.float32)
     for first in range(0, len(starts), _BLOCK_SENTENCES):
         active = min(_BLOCK_SENTENCES, len(starts) - first)
-        states = np.zeros((active, size), np.float32)
+        states = np.zeros((_BLOCK_SENTENCES, size), np.float32)
         for position in range(lengths[first]):
             while lengths[first + active - 1] <= position:
                 active -= 1
-            np.dot(states[:active], weights, gates[:active])
+            _multiply_states(states, active, weights, biases, products)
             for row in range(active):
-                token = inputs[tokens[starts[first + row] + step * position]]
-                gate = gates[row]
-                for n in range(2 * size):
-                    gate[n] = _HALF + _HALF * _tanh(_HALF * (gate[n] + biases[n] + token[n]))
-                _update_state(
-                    gate, token[2 * size :], biases[2 * size :], states[row], features[first + row]
-                )
+                token = tokens[starts[first + row] + step * position]
+                for unit in range(0, size, WIDTH):
+                    of_token = _load_gates(inputs, 3 * size * token + unit, size)
+                    of_state = _load_gates(products, 3 * size * row + unit, size)
+                    reset = _sigmoid(of_token[0] + of_state[0])
+                    update = _sigmoid(of_token[1] + of_state[1])
+                    new = _tanh(multiply_add(reset, of_state[2], of_token[2]))
+                    state = multiply_add(update, load_vector(states, size * row + unit) - new, new)
+                    store_vector(states, size * row + unit, state)
+                    total = 2 * size * (first + row) + unit
+                    store_vector(features, total, load_vector(features, total) + state)
+                    maximum = clip_vector(state, load_vector(features, total + size), _fill(1))
+                    store_vector(features, total + size, maximum)
     for row in range(len(starts)):
         features[row, :size] /= max(lengths[row], 1)
     return features
-
-
-def _apply_gates(
-    gate: Floats, token: Floats, biases: Floats, state: Floats, pooled: Floats
-) -> None:
-    size = len(state)
-    updates = gate[size : 2 * size]
-    products = gate[2 * size :]
-    maxima = pooled[size:]
-    for n in range(size):
-        new = _tanh(token[n] + gate[n] * (products[n] + biases[n]))
-        state[n] = new + updates[n] * (state[n] - new)
-    for n in range(size):
-        pooled[n] += state[n]
-        maxima[n] = max(maxima[n], state[n])
-
-
-_update_state = compile_cached(_apply_gates, inline="always", fastmath=True, error_model="numpy")
-pool_states = compile_cached(_pool_states, fastmath=True, error_model="numpy", nogil=True)

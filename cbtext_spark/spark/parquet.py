@@ -81,7 +81,8 @@ def read_parquet_batches(
                 ]
                 rows = pa.record_batch(columns, read_schema.names).cast(read_schema)
                 if doc_ids is not None:
-                    rows = rows.filter(pc.is_in(rows["doc_id"], doc_ids))
+                    is_selected = pc.is_in(rows["doc_id"], doc_ids)
+                    rows = rows.filter(is_selected) if is_selected.false_count else rows
                 if len(rows):
                     yield rows.select(schema.names)
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from cbtext_spark.jit import WIDTH
 from cbtext_spark.spark.shared_arrays import SharedArrays
 from cbtext_spark.topics.cells import (
     Cell,
@@ -12,7 +13,7 @@ from cbtext_spark.topics.cells import (
     summarize_fit,
 )
 from cbtext_spark.topics.lda import TrainingSet
-from cbtext_spark.topics.matrices import WIDTH, CountMatrix, Matrix
+from cbtext_spark.topics.matrices import CountMatrix, Matrix
 
 MAX_ENTRIES = 100_000_000  # 800 MB on every executor
 _FIRST_BATCH_ENTRIES = 40_000_000  # cost x entries for each core: a few seconds

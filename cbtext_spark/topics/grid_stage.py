@@ -99,14 +99,19 @@ class GridStage(Stage[GridSummary]):
         for scope, cells in cells_by_scope.items():
             data.validate_keywords(scope, min(cell.k for cell in cells))
         fits = _FitCache(context, data)
-        pending = {s: fits.list_missing_cells(s, cells) for s, cells in cells_by_scope.items()}
+        screening_cells = {
+            scope: search.list_screening_cells(settings, cells)
+            for scope, cells in cells_by_scope.items()
+        }
+        pending = {s: fits.list_missing_cells(s, cells) for s, cells in screening_cells.items()}
         progress = GridProgress(context, data, pending)
         grids = []
         repeats = []
         selected_cells = {}
         for scope, cells in cells_by_scope.items():
-            grids.append(fits.fit_cells(scope, cells, progress))
-            context.progress.start_step("refitting the leading cells over seeds", 0)
+            screened = fits.fit_cells(scope, screening_cells[scope], progress)
+            context.progress.start_step("fitting the leading cells over seeds", 0)
+            grids.append(fits.fit_cells(scope, search.drop_losing_cells(cells, screened)))
             repeats.append(fits.fit_cells(scope, search.list_noise_cells(grids[-1], settings)))
             selected_cells[scope] = search.select_cell(grids[-1], repeats[-1], settings)
 
@@ -121,7 +126,7 @@ class GridStage(Stage[GridSummary]):
         )
         context.overwrite_table(GRID_NOISE, search.measure_noise(repeats))
         context.execution.rows_in = sum(size.training for size in data.sizes.values())
-        return GridSummary(chosen=selected_cells, cells=len(cells), fitted=fits.fitted_count)
+        return GridSummary(chosen=selected_cells, cells=len(grids[-1]), fitted=fits.fitted_count)
 
     def compute_state_id(self, summary: GridSummary) -> str:
         return compute_digest([cell.model_id for cell in summary.chosen.values()])

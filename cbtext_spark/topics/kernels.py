@@ -5,15 +5,15 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from cbtext_spark.jit import compile_cached
-from cbtext_spark.topics.matrices import LIKELIHOOD_STRIDE, WIDTH, CountMatrix, Matrix
-from cbtext_spark.topics.simd import (
+from cbtext_spark.jit import WIDTH, compile_cached
+from cbtext_spark.simd import (
     broadcast_scalar,
     load_vector,
     multiply_add,
     store_vector,
     sum_vector,
 )
+from cbtext_spark.topics.matrices import LIKELIHOOD_STRIDE, CountMatrix, Matrix
 
 _ZERO = np.float32(0)
 _ONE = np.float32(1)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cbtext_spark.jit import WIDTH
+
 Matrix = NDArray[np.float32]
-WIDTH = 16  # float32 values in a SIMD vector
 LIKELIHOOD_STRIDE = 8  # the likelihood is sampled at every eighth entry, since logarithms are slow
 
 

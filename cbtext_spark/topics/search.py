@@ -63,6 +63,29 @@ def list_grid_cells(settings: TopicSettings, document_count: int) -> list[Cell]:
     return [Cell(*cell) for cell in product(*axes)]
 
 
+def list_screening_cells(settings: TopicSettings, cells: list[Cell]) -> list[Cell]:
+    """Return the `cells` on which the priors are compared: for the default grid, the smallest K's.
+
+    The priors change c_v by less than the seed does, so other values of K would add only time.
+    """
+    defaults = TopicSettings()
+    is_default = (settings.k, settings.alpha, settings.beta) == (
+        None,
+        defaults.alpha,
+        defaults.beta,
+    )
+    if not is_default or settings.pick.alpha or settings.pick.beta:
+        return cells
+    return [cell for cell in cells if cell.k == cells[0].k]
+
+
+def drop_losing_cells(cells: list[Cell], screened: pd.DataFrame) -> list[Cell]:
+    """Return the `cells` at the values of K in the rows `screened`, or with their best priors."""
+    priors = selection.select_priors(screened)
+    ks = set(screened["k"])
+    return [cell for cell in cells if cell.k in ks or (cell.alpha, cell.beta) == priors]
+
+
 def compute_model_id(dtm_id: str, scope: str, engine: str, cell: Cell) -> str:
     return compute_digest(
         dtm_id,

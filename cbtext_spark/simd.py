@@ -4,14 +4,15 @@ LLVM's auto-vectorizer leaves loops as short as a topic count mostly scalar. The
 vector types explicitly, and LLVM lowers them to AVX-512, AVX2 or NEON.
 """
 
+import operator
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, models, overload, register_model
 
-from cbtext_spark.topics.matrices import WIDTH
+from cbtext_spark.jit import WIDTH
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INT = ir.IntType(32)
@@ -96,3 +97,34 @@ def sum_vector(_typing: Any, _vector: Any) -> Any:
         return builder.extract_element(vector, _INT(0))
 
     return types.float32(_VECTOR_TYPE), generate_code
+
+
+@intrinsic
+def clip_vector(_typing: Any, _vector: Any, _low: Any, _high: Any) -> Any:
+    def generate_code(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        vector, low, high = args
+        vector = builder.select(builder.fcmp_ordered(">", vector, low), vector, low)
+        return builder.select(builder.fcmp_ordered("<", vector, high), vector, high)
+
+    return _VECTOR_TYPE(_VECTOR_TYPE, _VECTOR_TYPE, _VECTOR_TYPE), generate_code
+
+
+def _define_operator(function: Any, instruction: str) -> None:
+    """Make the operator `function` apply LLVM's `instruction` to two vectors."""
+
+    @intrinsic
+    def apply_instruction(_typing: Any, _a: Any, _b: Any) -> Any:
+        def generate_code(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            return getattr(builder, instruction)(*args)
+
+        return _VECTOR_TYPE(_VECTOR_TYPE, _VECTOR_TYPE), generate_code
+
+    @overload(function)
+    def select_implementation(a, b):  # type: ignore[no-untyped-def]  # numba compares signatures
+        return (lambda a, b: apply_instruction(a, b)) if a == b == _VECTOR_TYPE else None
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
