@@ -13,7 +13,7 @@ from cbtext_spark.pipeline import TABLES
 from cbtext_spark.runner.context import DocumentBatch
 from cbtext_spark.topics import cells, mllib
 from cbtext_spark.topics.coherence_scorer import CoherenceScorer
-from cbtext_spark.warehouse.warehouse import open_warehouse
+from cbtext_spark.warehouse.opening import open_warehouse
 
 
 class TopicEvaluator:
@@ -27,7 +27,7 @@ class TopicEvaluator:
         training = self.dtm.collect_training_counts()
         self.matrix = csr_matrix(training[::-1], shape=(training.document_count, len(self.terms)))
         self.held_out = self.dtm.collect_held_out_set()
-        self.scorer = CoherenceScorer(tables.scan(TABLES["tokens"], ["tokens"]), self.terms)
+        self.scorer = CoherenceScorer(tables.scan_table(TABLES["tokens"], ["tokens"]), self.terms)
 
     def evaluate_topics(
         self, cell: cells.Cell, seconds: float, topics: np.ndarray
@@ -37,10 +37,9 @@ class TopicEvaluator:
         perplexity = self.held_out.compute_perplexity(topics, cell.alpha)
         return cell._asdict() | {"seconds": seconds, "perplexity": perplexity, "c_v": scores["c_v"]}
 
-    def list_top_terms(self, topics: np.ndarray) -> list[list[str]]:
-        return [[self.terms[term] for term in top] for top in cells.select_top_terms(topics)]
-
-    def fit_plain_mllib(self, cell: cells.Cell, partitions: int) -> peers.Fitted:
+    def fit_plain_mllib(
+        self, cell: cells.Cell, partitions: int, schedule: dict[str, Any] = peers.MLLIB_AS_THE_PAPER
+    ) -> peers.Fitted:
         vectors = mllib.build_feature_vectors(self.dtm, len(self.terms), partitions).cache()
         vectors.count()
         priors = {"docConcentration": [cell.alpha], "topicConcentration": cell.beta}
@@ -49,7 +48,7 @@ class TopicEvaluator:
             seed=cell.seed,
             optimizeDocConcentration=False,
             **priors,
-            **peers.MLLIB_AS_THE_PAPER,
+            **schedule,
         )
         seconds, model = time_call(lambda: estimator.fit(vectors))
         return seconds, model.topicsMatrix().toArray()

@@ -18,6 +18,10 @@ MLLIB_AS_THE_PAPER = {
     "learningOffset": 1.0,
     "learningDecay": 0.5,
 }
+# Fewer updates leave its perplexity worse than the `mllib` engine's; the default offset needs more.
+MLLIB_TUNED = {"subsamplingRate": 0.08, "maxIter": 50, "learningOffset": 4.0, "learningDecay": 0.7}
+TOMOTOPY_SWEEPS = 100
+PRIORS = [(0.11, 0.01), (0.11, 0.11), (0.51, 0.01), (0.51, 0.11)]  # of the default grid
 
 
 def fit_fanout(matrix: csr_matrix, cell: Cell) -> Fitted:
@@ -33,7 +37,7 @@ def fit_tomotopy(matrix: csr_matrix, cell: Cell) -> Fitted:
     model.optim_interval = 0
     for row in matrix:
         model.add_doc(np.repeat(row.indices, row.data.astype(int)).astype(str).tolist())
-    seconds, _ = time_call(lambda: model.train(100, workers=1))
+    seconds, _ = time_call(lambda: model.train(TOMOTOPY_SWEEPS, workers=1))
     topics = np.full((matrix.shape[1], cell.k), cell.beta)
     sizes = model.get_count_by_topics() + cell.beta * len(model.used_vocabs)
     seen = [model.get_topic_word_dist(topic) * sizes[topic] for topic in range(cell.k)]
@@ -89,10 +93,3 @@ def fit_scikit_learn(matrix: csr_matrix, cell: Cell) -> Fitted:
         random_state=cell.seed,
     )
     return time_call(lambda: model.fit(matrix))[0], model.components_.T
-
-
-def compute_gensim_c_v(topics: list[list[str]], texts: list[list[str]], dictionary: Any) -> float:
-    from gensim.models import CoherenceModel
-
-    model = CoherenceModel(topics=topics, texts=texts, dictionary=dictionary, processes=1)
-    return float(model.get_coherence())

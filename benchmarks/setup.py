@@ -48,8 +48,10 @@ def read_table(warehouse: Path, name: str, columns: list[str] | None = None) -> 
 def profile_command(
     command: Sequence[object], directory: Path | None = None, **environment: str
 ) -> dict[str, Any]:
-    """Return a command's wall time, and the peak memory of its first process and of all together."""
+    """Return a command's wall time, and the peak memory and CPU time of its first process and of all."""
     environment["JAVA_HOME"] = str(find_java_home())  # for spark-submit and plain pyspark
+    environment["PYTHONDONTWRITEBYTECODE"] = ""  # an installed package has its bytecode
+    cpu_seconds: dict[int, float] = {}
     started = time.perf_counter()
     driver_bytes = 0
     total_bytes = 0
@@ -62,9 +64,9 @@ def profile_command(
     while (status := process.poll()) is None:
         with suppress(psutil.Error):
             driver_bytes = max(driver_bytes, process.memory_info().rss)
-            total_bytes = max(
-                total_bytes, sum(p.memory_info().rss for p in [process, *process.children(True)])
-            )
+            processes = [process, *process.children(True)]
+            total_bytes = max(total_bytes, sum(p.memory_info().rss for p in processes))
+            cpu_seconds |= {p.pid: sum(p.cpu_times()[:2]) for p in processes}
         time.sleep(min(0.25, 0.01 * (time.perf_counter() - started)))
     if status:
         raise RuntimeError(f"{command} ended with status {status}")
@@ -72,6 +74,8 @@ def profile_command(
         "seconds": time.perf_counter() - started,
         "driver_gb": driver_bytes / 2**30,
         "all_gb": total_bytes / 2**30,
+        "driver_cpu_seconds": cpu_seconds.get(process.pid, 0),
+        "all_cpu_seconds": sum(cpu_seconds.values()),
     }
 
 
