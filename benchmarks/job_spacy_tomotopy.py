@@ -1,7 +1,8 @@
 """python -m benchmarks.job_spacy_tomotopy OUTPUT LEXICON KS FILE...: the main job without Spark.
 
 It takes the fastest of each: spaCy's look-up lemmas, with no tagger, and tomotopy, which is faster
-than gensim in `fits`. Each core fits whole models.
+than gensim in `fits`. Each core fits whole models. The model is selected by its held-out
+likelihood, since tomotopy takes minutes for one c_v.
 """
 
 import sys
@@ -37,14 +38,15 @@ def read_document(text):
 
 
 def fit_cell(cell):
-    """Return the c_v, the topics' top terms and each document's main topic."""
+    """Return the held-out likelihood, the topics' top terms and each document's main topic."""
     k, (alpha, beta) = cell
-    model = tomotopy.LDAModel(k=k, alpha=alpha, eta=beta, seed=1, corpus=corpus)
+    model = tomotopy.LDAModel(k=k, alpha=alpha, eta=beta, seed=1, corpus=training)
     model.optim_interval = 0
     model.train(TOMOTOPY_SWEEPS, workers=1)
-    c_v = tomotopy.coherence.Coherence(model, "c_v", top_n=20).get_score()
+    inferred, likelihoods = model.infer(held_out, iterations=20, workers=1)
     top_terms = [[term for term, _ in model.get_topic_words(topic, 20)] for topic in range(k)]
-    return c_v, top_terms, [document.get_topic_dist().argmax() for document in model.docs]
+    topics = [document.get_topic_dist().argmax() for document in [*inferred, *model.docs]]
+    return np.sum(likelihoods), top_terms, topics
 
 
 with ProcessPoolExecutor(CORE_COUNT, get_context("fork")) as pool:
@@ -53,13 +55,17 @@ frequencies = Counter(term for terms in texts for term in set(terms))
 vocabulary = [term for term, n in frequencies.most_common() if 10 <= n <= len(texts) / 2]
 vocabulary = set(vocabulary[:10_000])
 texts = [[term for term in terms if term in vocabulary] for terms in texts]
-corpus = tomotopy.utils.Corpus()
-for terms in filter(None, texts):
-    corpus.add_doc(words=terms)
+scored = documents.assign(tone=tones, terms=texts)[list(map(bool, texts))].sample(
+    frac=1, random_state=0
+)
+training = tomotopy.utils.Corpus()
+held_out = tomotopy.utils.Corpus()
+for index, terms in enumerate(scored["terms"]):
+    (held_out if index < len(scored) / 10 else training).add_doc(words=terms)
 
 with ProcessPoolExecutor(CORE_COUNT, get_context("fork")) as pool:
     _, top_terms, topics = max(pool.map(fit_cell, product(map(int, ks.split(",")), PRIORS)))
-scored = documents.assign(tone=tones)[list(map(bool, texts))].assign(topic=topics)
+scored["topic"] = topics
 months = scored.groupby(["bank", pd.to_datetime(scored["date"]).dt.to_period("M"), "topic"])
 Path(output).mkdir(parents=True)
 months["tone"].agg(["mean", "size"]).to_parquet(f"{output}/index.parquet")

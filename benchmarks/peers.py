@@ -18,7 +18,7 @@ MLLIB_AS_THE_PAPER = {
     "learningOffset": 1.0,
     "learningDecay": 0.5,
 }
-# Fewer updates leave its perplexity worse than the `mllib` engine's; the default offset needs more.
+# Even with these 50 updates, its perplexity is a little worse than the `mllib` engine's.
 MLLIB_TUNED = {"subsamplingRate": 0.08, "maxIter": 50, "learningOffset": 4.0, "learningDecay": 0.7}
 TOMOTOPY_SWEEPS = 100
 PRIORS = [(0.11, 0.01), (0.11, 0.11), (0.51, 0.01), (0.51, 0.11)]  # of the default grid

@@ -10,7 +10,16 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.setup import CORPUS, DATA, FED, ROOT, WORK_DIRECTORY, profile_command, read_table
+from benchmarks.job import INPUTS as JOB_INPUTS
+from benchmarks.setup import (
+    CORPUS,
+    DATA,
+    FED,
+    ROOT,
+    WORK_DIRECTORY,
+    profile_command,
+    read_stage_seconds,
+)
 from cbtext_spark.spark import class_archive, jars
 
 RELEASE = "3e31fc6"
@@ -22,8 +31,8 @@ TASKS = {
         ["run", "../demo/speeches.csv", "--config", "../demo.toml"],
         "run('../demo/speeches.csv')",
     ),
-    "run, fanout": (["run", "{input}", "--set", "topics.engine=fanout"], None),
-    "run, mllib": (["run", "{input}"], None),
+    "run, fanout": (["run", str(CORPUS), str(DATA / "speeches"), "--engine", "fanout"], None),
+    "run, mllib": (["run", *JOB_INPUTS], None),
     "update": (["update", "../fifty.parquet"], "update('../fifty.parquet')"),
     "show": (["show", "sentiment_index"], None),
     "export": (
@@ -39,13 +48,14 @@ TASKS = {
     "score": (["score", "../speech.txt"], None),
 }
 _READING_TASKS = "show export explain similar report search series diff score".split()
-# The first run of each data set makes the warehouse that its other tasks use.
+# "run, fanout" makes the warehouse that the later tasks use.
 PLAN = {
-    ("corpus", "cli"): ["run, fanout", "update", *_READING_TASKS, "demo", "run, mllib"],
-    ("corpus", "spark-submit"): ["demo", "update", "export"],
-    ("corpus", "api"): ["demo", "update", "export", "explain", "report"],
-    ("speeches", "cli"): ["run, fanout", "update", *_READING_TASKS],
+    "cli": ["run, fanout", "update", *_READING_TASKS, "demo", "run, mllib"],
+    "spark-submit": ["update", "export"],
+    "api": ["update", "explain"],
 }
+# The least that a command which only reads could take.
+_PLAIN_READER = "import deltalake, pandas; deltalake.DeltaTable('all/sentiment_index').to_pandas()"
 
 
 @dataclass(frozen=True)
@@ -53,19 +63,16 @@ class Installation:
     name: str
     source: Path
 
-    def time_task(
-        self, data: str, interface: str, task: str, arguments: list[str], call: str | None = None
-    ) -> float:
-        """Return the seconds of one command, in a new process."""
+    def profile_task(self, interface: str, task: str) -> dict[str, Any]:
+        """Return the result of `profile_command` for one command, in a new process."""
+        arguments, call = TASKS[task]
         (directory := DIRECTORY / self.name).mkdir(exist_ok=True)
-        warehouse = directory / data
+        warehouse = directory / "all"
         if task in ("demo", "update", "run, mllib"):
             shutil.rmtree(warehouse := directory / task, ignore_errors=True)
         if task == "update":
-            shutil.copytree(directory / data, warehouse)
-        arguments = [
-            a.replace("{input}", str(DATA / data)) for a in [*arguments, "-w", str(warehouse)]
-        ]
+            shutil.copytree(directory / "all", warehouse)
+        arguments = [*arguments, "-w", str(warehouse)]
         config = "../demo.toml" if task == "demo" else None
         script = f"from cbtext_spark import Project; Project({str(warehouse)!r}, {config!r}).{call}"
         submit = [
@@ -84,7 +91,7 @@ class Installation:
             "PYSPARK_PYTHON": sys.executable,
             "SPARK_HOME": str(jars.get_spark_home()),
         }
-        return profile_command(command, directory, **environment)["seconds"]
+        return profile_command(command, directory, **environment)
 
 
 def install_release() -> Installation:
@@ -108,11 +115,23 @@ def write_inputs() -> None:
 
 
 def compare_tasks(old: Installation, new: Installation) -> Iterator[dict[str, Any]]:
-    for (data, interface), tasks in PLAN.items():
+    for interface, tasks in PLAN.items():
         for task in tasks:
-            before, after = (i.time_task(data, interface, task, *TASKS[task]) for i in (old, new))
-            row = {"data": data, "interface": interface, "task": task, "seconds": after}
-            yield row | {"release_seconds": before, "ratio": before / after}
+            before, after = (i.profile_task(interface, task) for i in (old, new))
+            row = {"interface": interface, "task": task, "seconds": after["seconds"]}
+            row |= {
+                "release_seconds": before["seconds"],
+                "ratio": before["seconds"] / after["seconds"],
+            }
+            if task == "run, fanout":
+                row["driver_share"] = after["driver_cpu_seconds"] / after["all_cpu_seconds"]
+                row["stages"] = {
+                    i.name: read_stage_seconds(DIRECTORY / i.name / "all") for i in (old, new)
+                }
+            if task in _READING_TASKS and interface == "cli":
+                plain = profile_command([sys.executable, "-c", _PLAIN_READER], DIRECTORY / new.name)
+                row["times_plain_reader"] = after["seconds"] / plain["seconds"]
+            yield row
 
 
 def run_benchmark() -> dict[str, Any]:
@@ -122,11 +141,9 @@ def run_benchmark() -> dict[str, Any]:
     class_archive.build_archive()
     installations = install_release(), Installation("new", ROOT)
     for installation in installations:  # which compiles numba's kernels
-        installation.time_task(CORPUS.name, "cli", "demo", *TASKS["demo"])
+        installation.profile_task("cli", "demo")
     rows = []
     for row in compare_tasks(*installations):
         print(row, file=sys.stderr, flush=True)
         rows.append(row)
-    grids = {i.name: read_table(DIRECTORY / i.name / "run, mllib", "grid") for i in installations}
-    means = {name: grid[["perplexity", "c_v"]].mean().to_dict() for name, grid in grids.items()}
-    return {"tasks": rows, "mllib_grid_means": means}
+    return {"tasks": rows, "report_megabytes": (DIRECTORY / "new/report.html").stat().st_size / 1e6}

@@ -104,15 +104,25 @@ class GridStage(Stage[GridSummary]):
             for scope, cells in cells_by_scope.items()
         }
         pending = {s: fits.list_missing_cells(s, cells) for s, cells in screening_cells.items()}
+        for scope, cells in cells_by_scope.items():
+            if pending[scope] and screening_cells[scope] != cells:
+                pending[scope] += search.estimate_later_cells(settings, cells)
         progress = GridProgress(context, data, pending)
         grids = []
         repeats = []
         selected_cells = {}
         for scope, cells in cells_by_scope.items():
             screened = fits.fit_cells(scope, screening_cells[scope], progress)
-            context.progress.start_step("fitting the leading cells over seeds", 0)
-            grids.append(fits.fit_cells(scope, search.drop_losing_cells(cells, screened)))
-            repeats.append(fits.fit_cells(scope, search.list_noise_cells(grids[-1], settings)))
+            is_estimated = pending[scope] and screening_cells[scope] != cells
+            later_progress = progress if is_estimated else None
+            if not is_estimated:
+                context.progress.start_step("refitting the leading cells over seeds", 0)
+            grids.append(
+                fits.fit_cells(scope, search.drop_losing_cells(cells, screened), later_progress)
+            )
+            repeats.append(
+                fits.fit_cells(scope, search.list_noise_cells(grids[-1], settings), later_progress)
+            )
             selected_cells[scope] = search.select_cell(grids[-1], repeats[-1], settings)
 
         grid = pd.concat(grids)

@@ -79,6 +79,13 @@ def list_screening_cells(settings: TopicSettings, cells: list[Cell]) -> list[Cel
     return [cell for cell in cells if cell.k == cells[0].k]
 
 
+def estimate_later_cells(settings: TopicSettings, cells: list[Cell]) -> list[Cell]:
+    """Return cells that cost as much as the fits after the screening, whose priors are unknown."""
+    by_k = list({cell.k: cell for cell in cells}.values())
+    seed_count = len(settings.seeds)
+    return by_k[1:] * seed_count + by_k * max(settings.noise_seeds - seed_count, 0)
+
+
 def drop_losing_cells(cells: list[Cell], screened: pd.DataFrame) -> list[Cell]:
     """Return the `cells` at the values of K in the rows `screened`, or with their best priors."""
     priors = selection.select_priors(screened)
@@ -185,6 +192,8 @@ def select_cell(grid: pd.DataFrame, repeats: pd.DataFrame, settings: TopicSettin
     """Return the selected row's cell and scores, and the selection rule as `why`."""
     curve = _select_curve(grid, settings)
     prior_rule = "the alpha and beta with the best c_v at the most values of K"
+    if grid["k"].value_counts().nunique() > 1:
+        prior_rule = "the alpha and beta with the best c_v at the smallest K"
     if settings.pick.alpha or settings.pick.beta:
         prior_rule = "your pick of priors"
     if settings.pick.k is not None:

@@ -78,3 +78,17 @@ def test_past_its_limit_fanout_fits_a_sample_and_transforms_all(warehouse, monke
     fitted_words = read_table(warehouse, "topics")["pseudo_count"].sum()
     assert fitted_words / dtm["counts"].map(sum).sum() == pytest.approx(0.5, abs=0.08)
     assert read_table(warehouse, "document_topics")["doc_id"].nunique() == 432
+
+
+def test_the_default_grid_compares_priors_at_the_smallest_k_only(warehouse):
+    defaults = {"topics.k": None, "topics.alpha": [0.11, 0.51], "topics.beta": [0.01, 0.11]}
+    Project(warehouse, settings=defaults).grid()
+    grid = read_table(warehouse, "grid")
+    assert grid.groupby("k").size().tolist() == [4, 1, 1]
+    leading = grid.merge(grid.query("selected")[["alpha", "beta"]]).set_index("k")["c_v"]
+    assert len(leading) == 3
+    assert leading[grid["k"].min()] == grid.groupby("k")["c_v"].max().iloc[0]
+    Project(warehouse, settings={"topics.pick.alpha": 0.51}).grid()
+    whole = read_table(warehouse, "grid")
+    assert len(whole) == 12
+    assert whole.query("selected")["alpha"].item() == 0.51
