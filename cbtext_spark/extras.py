@@ -15,6 +15,7 @@ _MODULES = {
         "onnx",
         "onnxruntime",
     ),
+    "annotate": ("openai",),
     "spacy": ("spacy",),
     "audio": ("torch", "transformers", "av"),
 }

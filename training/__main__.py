@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from cbtext_spark.sentences.model import MODEL_PATH
+from cbtext_spark.measures.compact.model import MODEL_PATH
 from training import corpus, student, teacher
 
 directory = Path(sys.argv[1] if sys.argv[1:] else "training-files")

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cbtext_spark.ingest.parse.cleaning import clean_text
-from cbtext_spark.sentences.model_tokens import tokenize_sentences
+from cbtext_spark.measures.compact.model import UNKNOWN
+from cbtext_spark.measures.compact.tokens import tokenize_sentences
 from cbtext_spark.text.sentences import split_sentences
-from training.files import CLASSES, UNKNOWN, write_rows
+from training.files import CLASSES, write_rows
 from training.splits import assign_split
 from training.templates import generate_sentences
 

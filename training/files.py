@@ -1,8 +1,4 @@
-"""The files that the steps of training exchange, and the loop that both networks share.
-
-This module, `teacher` and `student` need only PyTorch and transformers, so that they can run on a
-machine with a GPU and without this project.
-"""
+"""The files that the steps of training exchange, and the loop that both networks share."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,10 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from cbtext_spark.measures.compact.model import MAX_TOKENS, PADDING
+
 CLASSES = ("hawkish", "dovish", "neutral", "irrelevant")
-PADDING = 0
-UNKNOWN = 1
-MAX_TOKENS = 96
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 

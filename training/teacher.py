@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
 
+from cbtext_spark.measures.compact.model import PADDING
 from training import files
 
 BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -19,7 +20,7 @@ class Teacher(torch.nn.Module):
         super().__init__()
         tokenizer = AutoTokenizer.from_pretrained(base_model)
         pieces = tokenizer(words, add_special_tokens=False)["input_ids"]
-        pieces[files.PADDING] = []
+        pieces[PADDING] = []
         self.padding = tokenizer.pad_token_id
         self.start = tokenizer.cls_token_id
         rows = [(ids + [self.padding] * _MAX_PIECES)[:_MAX_PIECES] for ids in pieces]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from cbtext_spark.api.base import Result
+from cbtext_spark.api.concepts import ConceptMethods
 from cbtext_spark.api.corpus import CorpusMethods
 from cbtext_spark.api.measures import MeasureMethods
 from cbtext_spark.api.questions import QuestionMethods
@@ -22,6 +23,7 @@ class Project(
     QuestionMethods,
     RegressionMethods,
     MeasureMethods,
+    ConceptMethods,
     TableMethods,
     SetupMethods,
 ):

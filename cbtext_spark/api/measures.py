@@ -43,7 +43,7 @@ class MeasureMethods(ProjectBase):
             train: A table of labelled sentences to train on.
             model: A saved or exported classifier, or a Hugging Face model's name or directory.
             name: The name to save the classifier under.
-            algorithm: `logistic` or `forest`.
+            algorithm: `logistic`, `forest`, or `compact` to tune the built-in stance model.
             base_model: A Hugging Face encoder to fine-tune, in place of `algorithm`.
             out: Also export the trained classifier to this .zip file.
             label_column: The column of labels in `train`.

@@ -7,6 +7,7 @@ from cbtext_spark.api.base import (
     Day,
     Inputs,
     Names,
+    Paths,
     ProjectBase,
     Result,
     Selection,
@@ -30,10 +31,12 @@ class QuestionMethods(ProjectBase):
         topic: Names = None,
         by: Names = "bank",
         frequency: str = "month",
+        meetings: Paths | None = None,
         adjust: bool = False,
         forward_looking: bool = False,
         section: Names = None,
         min_documents: int = 1,
+        audit: str | Path | None = None,
         out: str | Path | None = None,
         **selection: Unpack[Selection],
     ) -> pd.DataFrame:
@@ -41,11 +44,13 @@ class QuestionMethods(ProjectBase):
 
         Args:
             measure: `tone`, `stance`, `decision`, `attention`, `forward_looking`, `uncertainty`,
-                `topic_share`, or the name of a lexicon or classifier.
+                `topic_share`, a lexicon's or classifier's name, or CLASSIFIER:CLASS for a class's share.
             by: Columns to group by: `bank`, `speaker`, `kind`, `section`, `label` or the input's own.
-            frequency: `document`, `day`, `month`, `quarter`, `year` or `all`.
+            frequency: `document`, `day`, `meeting`, `month`, `quarter`, `year` or `all`.
+            meetings: For `meeting`, a FILE or BANK=FILE of dates; by default the statements' days.
             adjust: Take out the effect of kinds; with `frequency` all, also that of months.
             min_documents: Leave out rows with fewer documents.
+            audit: A labelled sheet from `sample`, by which to correct each value and its error.
         """
         from cbtext_spark.query.export import write_result
         from cbtext_spark.query.measure_names import resolve_measures
@@ -63,7 +68,15 @@ class QuestionMethods(ProjectBase):
                 sections=parse_sections(split_names(section)),
             )
             rows = compute_series(
-                context, query, measures, split_names(by), frequency, adjust, min_documents
+                context,
+                query,
+                measures,
+                split_names(by),
+                frequency,
+                adjust,
+                min_documents,
+                to_list(meetings),
+                Path(audit) if audit else None,
             )
             return write_result(context, rows, out)
 
@@ -164,15 +177,18 @@ class QuestionMethods(ProjectBase):
         with self._request.open_reader() as context:
             return explain_month(context, bank, month, measure, theme, to_list(topic), sections)
 
-    def report(self, out: str | Path = "report.html", bank: str | None = None) -> Path:
+    def report(
+        self, out: str | Path = "report.html", bank: str | None = None, *, quotes: bool = True
+    ) -> Path:
         """Write the offline report and its figures, and return the page's path.
 
         Args:
             out: The page to write; the figures go to a directory beside it.
             bank: The bank to show first; by default the largest.
+            quotes: Include source text: quoted sentences, and the last decisions' redlines.
         """
         from cbtext_spark.report.builder import write_report
 
         with self._request.open_reader() as context:
-            write_report(context, Path(out), bank)
+            write_report(context, Path(out), bank, quotes)
         return Path(out)

@@ -63,3 +63,25 @@ def fill_mask(call: Call) -> Result:
     rows = call.run().to_dict("records")
     display.print_rows(rows)
     return {"rows": rows}
+
+
+@register_command(_PANEL)
+def sample(call: Call) -> Result:
+    """Draw random sentences to label, for training or for an audit."""
+    rows = call.run()
+    if out := call.arguments["out"]:
+        display.print_written(len(rows), out)
+    else:
+        display.print_frame(rows[["date", "bank", "text", "probability"]], len(rows), 2000)
+    return {"rows": rows}
+
+
+@register_command(_PANEL, argument="file", has_settings=False)
+def annotate(call: Call) -> Result:
+    """Let a language model fill in a sheet's empty labels, by your definition."""
+    result = call.run()
+    message = (
+        "Made {requests:,} requests. {labelled:,} rows have a label, and {failed:,} have none."
+    )
+    display.print_message(message.format_map(result))
+    return result

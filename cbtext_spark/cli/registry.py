@@ -42,6 +42,7 @@ _OPTION_NAMES = {
     "from_file": ["--from"],
     "by_sentence": ["--sentences"],
     "limit": ["--limit", "-n"],
+    "n": ["-n"],
 }
 
 

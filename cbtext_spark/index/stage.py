@@ -159,7 +159,11 @@ def _compute_parameter_keys(context: RunContext) -> tuple[str, str]:
     labels = context.warehouse.read_pandas(TOPIC_LABELS, ["model_id", "topic", "label"])
     label_method = fingerprint_settings(context.settings.labels, exclude=["min_match"])
     return (
-        compute_digest(training_id, name, classifier.model_dump() if classifier else method),
+        compute_digest(
+            training_id,
+            name,
+            classifier.model_dump(exclude={"training_rows"}) if classifier else method,
+        ),
         compute_digest(labels.to_numpy().tolist(), label_method),
     )
 

@@ -9,6 +9,7 @@ from cbtext_spark.io.columns import to_identifier
 from cbtext_spark.query.measures import (
     Attention,
     ClassifierScore,
+    ClassShare,
     Decision,
     ForwardLooking,
     LexiconScore,
@@ -44,6 +45,11 @@ def get_index_score(context: RunContext) -> Measure:
     )
 
 
+def list_class_shares(context: RunContext) -> list[str]:
+    classifiers = context.manifest.classifiers
+    return [f"{name}:{label}" for name in classifiers for label in classifiers[name].labels]
+
+
 def resolve_measures(
     context: RunContext,
     names: Sequence[str],
@@ -72,6 +78,7 @@ def resolve_measure(
         list_lexicon_names(context.settings.sentiment), LexiconScore
     )
     types |= dict.fromkeys(context.manifest.polar_classifiers, ClassifierScore) | BUILT_IN_MEASURES
+    types |= dict.fromkeys(list_class_shares(context), ClassShare)
     names = {to_identifier(known): known for known in types}
     stored_name = name if name in types else names.get(to_identifier(name))
     if stored_name is None:

@@ -84,6 +84,10 @@ class Measure:
         """Return the lexicon whose hits make this measure, if there is one."""
         return None
 
+    def list_label_values(self) -> dict[str, float]:
+        """Return the value of each label that a person may give a sentence; none if there is no audit."""
+        return {}
+
     def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Return those `rows` of `sentences` that count, each with its `value` and `weight`."""
         raise NotImplementedError
@@ -108,8 +112,9 @@ class Measure:
         if self.is_forward_only:
             is_counted &= pc.field("forward_looking")
         rows = self._read_sentences(doc_ids, is_counted).to_pandas()
-        has_theme = [self.theme in (WHOLE_DOCUMENT, *themes) for themes in rows["themes"]]
-        return self.score_sentences(rows.assign(has_theme=pd.Series(has_theme, dtype=bool)))
+        themes = rows.pop("themes")
+        has_theme = self.theme == WHOLE_DOCUMENT or [self.theme in names for names in themes]
+        return self.score_sentences(rows.assign(has_theme=pd.Series(has_theme, rows.index, bool)))
 
     def _read_sentences(self, doc_ids: Collection[str], condition: pc.Expression) -> pa.Table:
         batches = self.context.warehouse.stream_batches(SENTENCES, SENTENCES.names, doc_ids)
@@ -135,6 +140,10 @@ class Stance(Measure):
     @property
     def source(self) -> str:
         return get_stance_source(self.context.settings)
+
+    def list_label_values(self) -> dict[str, float]:
+        values = {"hawkish": 1, "dovish": -1, "neutral": 0, "irrelevant": 0}
+        return {**values, **{str(value): value for value in values.values()}}
 
     def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows.assign(value=rows["stance"].astype(float), weight=1)[rows["has_theme"]]
@@ -168,7 +177,7 @@ class Tone(Measure):
 
 
 class Attention(Measure):
-    description = "Share of sentences"
+    description = "Share of the document's sentences"
     source = "themes"
 
     def validate_options(self) -> None:
@@ -250,17 +259,42 @@ class LexiconScore(NetScore):
 
 class ClassifierScore(NetScore):
     def validate_options(self) -> None:
-        require_fresh(self.context, ClassifyStage(self.name))
+        require_fresh(self.context, ClassifyStage(self.source))
         super().validate_options()
 
+    def list_label_values(self) -> dict[str, float]:
+        classifier = self.context.manifest.classifiers[self.source]
+        positive, negative = classifier.polar_classes
+        return dict.fromkeys(classifier.labels, 0.0) | {positive: 1, negative: -1}
+
     def score_sentences(self, rows: pd.DataFrame) -> pd.DataFrame:
-        doc_ids = rows["doc_id"].unique()
-        classes = self.context.warehouse.read_pandas(
-            SENTENCE_CLASSES, SENTENCE_CLASSES.names, doc_ids
-        )
-        classes = classes[classes["model"] == self.name]
-        rows = rows[rows["has_theme"]].merge(classes, "inner", ["doc_id", "start", "end"])
-        positive, negative = self.context.manifest.classifiers[self.name].polar_classes
-        return rows.assign(
-            value=rows["label"].map({positive: 1.0, negative: -1.0}).fillna(0), weight=1
-        )
+        classes = self._read_class_values(rows["doc_id"].unique()).to_pandas()
+        return rows[rows["has_theme"]].merge(classes, "inner", ["doc_id", "start"]).assign(weight=1)
+
+    def _read_class_values(self, doc_ids: Collection[str]) -> pa.Table:
+        """Return the `doc_id`, `start` and `value` of each classified sentence."""
+        values = self.list_label_values()
+        columns = ["model", "doc_id", "start", "label"]
+        rows = self.context.warehouse.stream_batches(SENTENCE_CLASSES, columns, doc_ids).read_all()
+        rows = rows.filter(pc.field("model") == self.source)
+        indices = pc.index_in(rows["label"], pa.array(list(values)))
+        numbers = pa.array(list(values.values()), pa.float64()).take(indices)
+        return rows.select(["doc_id", "start"]).append_column("value", numbers)
+
+
+class ClassShare(ClassifierScore):
+    """The share of a document's sentences in one class. Its `name` is CLASSIFIER:CLASS."""
+
+    bounds = (0, 1)
+
+    @property
+    def source(self) -> str:
+        return self.name.partition(":")[0]
+
+    def list_label_values(self) -> dict[str, float]:
+        labels = self.context.manifest.classifiers[self.source].labels
+        return {label: float(label == self.name.partition(":")[2]) for label in labels}
+
+    def _read_stored_values(self, doc_ids: Collection[str]) -> pd.Series:
+        means = self._read_class_values(doc_ids).group_by("doc_id").aggregate([("value", "mean")])
+        return means.to_pandas().set_index("doc_id")["value_mean"]

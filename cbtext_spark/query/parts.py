@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from cbtext_spark.errors import UserError, suggest_name
@@ -32,6 +33,13 @@ class Parts:
 
     rows: pd.DataFrame
     turns: pd.DataFrame
+
+    def locate_sentences(self, sentences: pd.DataFrame) -> np.ndarray:
+        """Return the part of each of `sentences`, which have `TURN_KEY`; -1 if it is in none."""
+        whole = self.rows["doc_id"].drop(self.turns["part"])
+        indices = pd.Index(whole).get_indexer(sentences["doc_id"])
+        of_turns = sentences[TURN_KEY].merge(self.turns, "left", TURN_KEY)["part"].fillna(-1)
+        return np.where(indices >= 0, np.append(whole.index, -1)[indices], of_turns).astype(int)
 
     def read_values(self, measure: Measure, rows: pd.DataFrame) -> pd.Series:
         """Return the value of `measure` for each of `rows`, a subset of the parts."""

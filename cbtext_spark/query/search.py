@@ -71,9 +71,8 @@ def search_sentences(
     )
     if len(matches) > _MAX_ROWS:
         raise UserError(f"Over {_MAX_ROWS:,} sentences match. Narrow the query or the selection.")
-    whole = selected[~selected["doc_id"].isin(parts.turns["doc_id"].unique())]
-    keys = whole[["doc_id", "section"]].assign(part=whole.index)
-    matches = matches.merge(pd.concat([parts.turns, keys]), "inner", TURN_KEY)
-    matches = matches.set_index("part")[["sentence_index", "sentence", "marked"]]
+    matches = matches.set_axis(parts.locate_sentences(matches))[
+        ["sentence_index", "sentence", "marked"]
+    ]
     rows = selected[[*METADATA_COLUMNS, "section"]].join(matches, how="inner")
     return rows.sort_values(["date", "doc_id", "sentence_index"], ignore_index=True)

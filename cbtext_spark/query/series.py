@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import DataFrameGroupBy
 
 from cbtext_spark.errors import UserError, suggest_name
 from cbtext_spark.index.series import summarize_sums
 from cbtext_spark.ingest.stage import get_user_column_types
 from cbtext_spark.io.columns import to_identifier
+from cbtext_spark.query.audit import correct_series
 from cbtext_spark.query.documents import (
     DocumentQuery,
     list_queried_columns,
@@ -22,9 +25,18 @@ from cbtext_spark.query.measures import Measure
 from cbtext_spark.query.parts import split_documents
 from cbtext_spark.runner.context import RunContext
 
-_PERIOD_CODES = {"document": "D", "day": "D", "month": "M", "quarter": "Q", "year": "Y", "all": ""}
+MEETING = "meeting"
+_PERIOD_CODES = {
+    "document": "D",
+    "day": "D",
+    "month": "M",
+    "quarter": "Q",
+    "year": "Y",
+    "all": "",
+    MEETING: "D",
+}
 SERIES_COMMENTS = {
-    "period": "The period's first day",
+    "period": "The period's first day, or the meeting's",
     "measure": "The measure",
     "lexicon": "The lexicon, classifier or rules behind it",
     "theme": "The theme, or all for whole documents",
@@ -32,6 +44,10 @@ SERIES_COMMENTS = {
     "value": "Mean over the documents",
     "std_error": "Standard error of that mean",
     "documents": "Documents with a value",
+    "low": "Lower end of the 95% interval",
+    "high": "Upper end of the 95% interval",
+    "audited": "Audited sentences",
+    "uncorrected": "The value before the audit's correction",
 }
 _MAX_SWEEPS = 5000
 _TOLERANCE = 1e-10
@@ -45,10 +61,19 @@ def compute_series(
     frequency: str,
     adjust: bool,
     min_documents: int = 1,
+    meetings: Sequence[str] = (),
+    audit: Path | None = None,
 ) -> pd.DataFrame:
-    """Return the mean over documents for each of `measures`, group of `by` columns and period."""
+    """Return the mean over documents for each of `measures`, group of `by` columns and period.
+
+    `meetings` are as for `regress`, and `audit` is a labelled sample to correct the values by.
+    """
     if (frequency := frequency.lower()) not in _PERIOD_CODES:
         raise UserError(f"--frequency must be one of: {', '.join(_PERIOD_CODES)}.")
+    if audit and adjust:
+        raise UserError("--audit corrects plain means, so it takes no --adjust.")
+    if meetings and frequency != MEETING:
+        raise UserError(f"--meetings goes with --frequency {MEETING}.")
     by = list(dict.fromkeys(map(to_identifier, by)))
     documents = read_documents(context, [*by, *list_queried_columns(context, query)])
     if "label" in by:
@@ -71,6 +96,7 @@ def compute_series(
     sample = sample.assign(
         bank=sample["bank"].replace(group_names), date=pd.to_datetime(sample["date"])
     )
+    sample["period"] = _assign_periods(context, sample, frequency, meetings, group_names)
     is_ranking = frequency == "all" and "speaker" in by
 
     def aggregate_rows(rows: pd.DataFrame) -> pd.DataFrame:
@@ -86,24 +112,62 @@ def compute_series(
             rows["value"] = remove_fixed_effects(scored, effect_keys, frequency == "all")
             if is_ranking:  # zero is the median speaker
                 rows["value"] -= aggregate_rows(rows)["value"].median()
-        series = aggregate_rows(rows.loc[selected.index])
+        rows = rows.loc[selected.index]
+        series = aggregate_rows(rows)
+        keys = list(series.columns[:-3])
+        if audit:
+            groups = _group_documents(rows, by, frequency).ngroup()
+            series = correct_series(series, groups, rows, parts, measure, audit)
         names = measure.describe_columns()
-        return series.assign(**names)[[*series.columns[:-3], *names, *series.columns[-3:]]]
+        return series.assign(**names)[[*keys, *names, *series.columns.drop(keys)]]
 
     return pd.concat(map(aggregate_measure, measures), ignore_index=True)
 
 
-def _aggregate_documents(rows: pd.DataFrame, by: list[str], frequency: str) -> pd.DataFrame:
-    code = _PERIOD_CODES[frequency]
-    periods = rows["date"].dt.to_period(code).dt.start_time if code else rows["date"].min()
+def _assign_periods(
+    context: RunContext,
+    rows: pd.DataFrame,
+    frequency: str,
+    meetings: Sequence[str],
+    group_names: dict[str, str],
+) -> pd.Series:
+    """Return each row's period. It is null for a document that precedes no meeting of its bank."""
+    if frequency != MEETING:
+        return rows["date"].dt.to_period(_PERIOD_CODES[frequency] or "D").dt.start_time
+    from cbtext_spark.regression import command, dated_files, samples
+
+    dates = command.read_meetings(context, list(meetings), command.build_file_options(context, []))
+    dates["bank"] = dates["bank"].replace(group_names)
+    parts = []
+    for bank, days in rows.groupby("bank")["date"]:
+        periods = samples.list_meeting_periods(dated_files.select_bank_rows(dates, bank)["date"])
+        parts.append(
+            periods["end"].reindex(samples.locate_periods(periods, days)).set_axis(days.index)
+        )
+    if all(part.isna().all() for part in parts):
+        raise UserError(
+            "No selected document precedes a meeting of its bank. Meetings are the days of the "
+            "statements, unless --meetings gives a file of dates."
+        )
+    return pd.concat(parts)
+
+
+def _group_documents(rows: pd.DataFrame, by: list[str], frequency: str) -> DataFrameGroupBy:
+    if frequency == "all":
+        rows = rows.assign(period=rows["period"].min())
     keys = list(dict.fromkeys([*by, "period", *["doc_id"] * (frequency == "document")]))
-    groups = rows.assign(period=periods, square=rows["value"] ** 2).groupby(keys, dropna=False)
+    return rows.dropna(subset="period").groupby(keys, dropna=False)
+
+
+def _aggregate_documents(rows: pd.DataFrame, by: list[str], frequency: str) -> pd.DataFrame:
+    groups = _group_documents(rows.assign(square=rows["value"] ** 2), by, frequency)
     sums = groups.agg(
         total=("value", "sum"), squares=("square", "sum"), documents=("value", "count")
     )
     series = summarize_sums(sums).reset_index()
     series["period"] = series["period"].dt.date
-    return series if code else series.sort_values("value", ascending=False, kind="stable")
+    is_ranked = frequency == "all"
+    return series.sort_values("value", ascending=False, kind="stable") if is_ranked else series
 
 
 def remove_fixed_effects(

@@ -15,6 +15,7 @@ from cbtext_spark.errors import UserError, suggest_name
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts, scan_chunked_texts
 from cbtext_spark.ingest.stage import INGEST_STAGE
 from cbtext_spark.measures.classify.stage import create_loader
+from cbtext_spark.measures.compact.model import load_sentence_model
 from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.runner.stage import Stage, TableRows
 from cbtext_spark.sentences.analyzer import (
@@ -23,7 +24,6 @@ from cbtext_spark.sentences.analyzer import (
     SentenceAnalyzer,
     StanceClassifier,
 )
-from cbtext_spark.sentences.model import load_sentence_model
 from cbtext_spark.sentences.rules import RULES_FILE, WordLists, load_rules
 from cbtext_spark.sentences.tables import DOCUMENT_THEMES, SENTENCES
 from cbtext_spark.sentences.themes import THEMES_FILE, load_themes

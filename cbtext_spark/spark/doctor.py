@@ -58,7 +58,7 @@ def run_checks() -> Iterator[Check]:
     has_ocr = bool(find_spec("pytesseract") and shutil.which("tesseract"))
     hint = 'for scans, install Tesseract and: pip install ".[ocr]"'
     yield Check("OCR", has_ocr, "Tesseract" if has_ocr else hint, required=False)
-    for extra in ("gensim", "transformers", "spacy", "audio"):
+    for extra in ("gensim", "transformers", "spacy", "audio", "annotate"):
         is_installed = extras.is_extra_installed(extra)
         yield Check(
             extra,

@@ -56,6 +56,7 @@ class SavedClassifier(BaseModel):
     source: str | None = None  # of a pretrained model
     revision: str | None = None  # its commit on the hub
     is_fine_tuned: bool = False  # then its ONNX files are in the warehouse
+    training_rows: str = ""  # their hashes, by which an audit excludes them
 
     @property
     def is_neural(self) -> bool:

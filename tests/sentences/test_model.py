@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from cbtext_spark import score_text
-from cbtext_spark.sentences.model import MODEL_PATH, load_sentence_model
-from cbtext_spark.sentences.model_tokens import tokenize_sentences
+from cbtext_spark.measures.compact.model import MODEL_PATH, load_sentence_model
+from cbtext_spark.measures.compact.tokens import tokenize_sentences
 from cbtext_spark.text.ragged import Ragged
 
 ARRAYS = {name: array.astype(float) for name, array in np.load(MODEL_PATH).items()}

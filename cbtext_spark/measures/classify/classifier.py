@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from cbtext_spark.jit import compile_lazily
 from cbtext_spark.measures.classify.features import TfidfFeatures
 
-ALGORITHMS = ("logistic", "forest")
+ALGORITHMS = ("logistic", "forest", "compact")
 _NODE_ARRAYS = ("children_left", "children_right", "feature", "threshold", "value")
 _STRENGTHS = (1.0, 3.0, 10.0, 30.0, 100.0)
 _FOLD_COUNT = 5

@@ -15,15 +15,17 @@ _HELD_OUT = {"train": False, "training": False, "test": True, "testing": True}
 
 
 def read_sentences(path: Path, label_column: str | None, split_column: str | None) -> pd.DataFrame:
-    """Return `text`, `label`, and `held_out` if the file has a split; incomplete rows are dropped."""
+    """Return `text`, `label`, any key, and `held_out` if the file has a split; drop incomplete rows."""
     columns = {
         "text": "text sentence sentences content body",
         "label": normalize_name(label_column or "")
         or "stance sentiment label class category tone target",
         "split": normalize_name(split_column or "") or "split",
+        "doc_id": "docid",
+        "sentence_index": "sentenceindex",
     }
     rows = read_auxiliary_table(path, columns, ["text", "label", *["split"] * bool(split_column)])
-    rows["label"] = rows["label"].map(_normalize_label, na_action="ignore")
+    rows["label"] = rows["label"].map(normalize_label, na_action="ignore")
     rows = rows.dropna(subset=["text", "label"]).reset_index(drop=True)
     if rows["split"].notna().any() or split_column:
         rows["held_out"] = rows["split"].map(lambda split: _HELD_OUT.get(str(split).casefold()))
@@ -41,7 +43,7 @@ def read_sentences(path: Path, label_column: str | None, split_column: str | Non
     return rows.drop(columns="split")
 
 
-def _normalize_label(cell: str) -> str | None:
+def normalize_label(cell: str) -> str | None:
     """Return `cell` in lower case, with 1, 1.0 and +1 unified; None for a missing value."""
     label = " ".join(cell.casefold().replace("−", "-").split())
     with suppress(ValueError):

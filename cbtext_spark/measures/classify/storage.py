@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZipFile
 
+import numpy as np
 import pyarrow as pa
 
 from cbtext_spark.errors import UserError
@@ -15,6 +16,7 @@ from cbtext_spark.extras import require_extra
 from cbtext_spark.io import limits
 from cbtext_spark.io.table_writers import write_atomically
 from cbtext_spark.measures.classify.classifier import Classifier
+from cbtext_spark.measures.classify.compact_classifier import CompactClassifier
 from cbtext_spark.measures.pretrained.conversion import ensure_cached
 from cbtext_spark.measures.pretrained.onnx_model import load_onnx_model
 from cbtext_spark.warehouse.manifest import SavedClassifier
@@ -66,11 +68,15 @@ def extract_network(model_record: SavedClassifier, get_weights: Callable[[Path],
 
 
 def load_weights(model_record: SavedClassifier, get_weights: Callable[[Path], Path]) -> Any:
-    """Return a trained classifier of either kind, in this process."""
+    """Return a trained classifier of any kind, in this process."""
     if model_record.is_fine_tuned:
         return load_onnx_model(extract_network(model_record, get_weights))
     with TemporaryDirectory(prefix="cbtext-") as directory:
-        return Classifier.from_bytes(get_weights(Path(directory)).read_bytes())
+        path = get_weights(Path(directory))
+        with np.load(path) as arrays:
+            if "embedding" in arrays:
+                return CompactClassifier(dict(arrays))
+        return Classifier.from_bytes(path.read_bytes())
 
 
 def export_classifier(warehouse: Warehouse, model_record: SavedClassifier, path: Path) -> None:

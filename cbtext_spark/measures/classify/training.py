@@ -11,7 +11,9 @@ import pyarrow as pa
 from cbtext_spark.errors import UserError
 from cbtext_spark.measures.classify import evaluation, storage
 from cbtext_spark.measures.classify.classifier import train_classifier
+from cbtext_spark.measures.classify.compact_classifier import COMPACT, train_compact_arrays
 from cbtext_spark.measures.classify.fine_tuning import fine_tune_classifier
+from cbtext_spark.measures.classify.sheets import encode_row_hashes
 from cbtext_spark.measures.classify.tables import CLASSIFIER_CONFUSION, CLASSIFIER_SCORES
 from cbtext_spark.measures.pretrained.sources import resolve_source
 from cbtext_spark.runner.context import RunContext
@@ -51,6 +53,7 @@ def train_and_save_classifier(
             labels=labels,
             polar_classes=polar_classes,
             is_fine_tuned=bool(base_model),
+            training_rows=encode_row_hashes(training),
         )
         storage.store_weights(context.warehouse, model_record, path)
         classifier = storage.load_weights(model_record, lambda _: path)
@@ -84,8 +87,12 @@ def _train_weights(rows: pd.DataFrame, algorithm: str, directory: Path) -> Path:
     """Return the weights file, which is written to `directory`."""
     labels = rows["label"].to_numpy()
     groups = rows["group"].to_numpy()
-    classifier = train_classifier(pa.array(rows["text"].tolist()), labels, groups, algorithm)
-    (path := directory / "weights").write_bytes(classifier.to_bytes())
+    texts = pa.array(rows["text"].tolist())
+    path = directory / "weights.npz"
+    if algorithm == COMPACT:
+        np.savez_compressed(path, allow_pickle=False, **train_compact_arrays(texts, labels))
+    else:
+        path.write_bytes(train_classifier(texts, labels, groups, algorithm).to_bytes())
     return path
 
 

@@ -26,7 +26,7 @@ def split_tokens(chunks: DictionaryEncoded, sentence_starts: Indices) -> Diction
     return DictionaryEncoded(tokens.distinct, Ragged(by_chunk.values, offsets))
 
 
-def tokenize_sentences(sentences: list[str]) -> DictionaryEncoded:
+def tokenize_sentences(sentences: list[str] | pa.StringArray) -> DictionaryEncoded:
     """Return the tokens of each of `sentences`, which are not split further."""
     chunks = split_chunks(pa.array(sentences, pa.string()))
     return split_tokens(chunks, chunks.rows.offsets[:-1])

@@ -3,7 +3,10 @@
 docs/stance-model.md is its card, and `python -m training` makes it.
 """
 
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,18 +15,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cbtext_spark.sentences.model_tokens import tokenize_sentences
+from cbtext_spark.measures.compact.tokens import tokenize_sentences
 from cbtext_spark.text.chunks import DictionaryEncoded
 from cbtext_spark.text.ragged import Ragged
 
 MODEL_PATH = Path(__file__).with_name("sentence_model.npz")
-_UNKNOWN = 1
-_MAX_TOKENS = 96  # as in training; the rest of a longer sentence is not read
+PADDING = 0
+UNKNOWN = 1
+MAX_TOKENS = 96  # as in training; the rest of a longer sentence is not read
 _BLOCK_SENTENCES = 20_000
 _SIGNS = np.array([1, -1, 0], np.int32)
 _MAX_WORDS = 3
+_THREAD_COUNT = 4  # the kernel releases the interpreter lock
 _MIN_EFFECT_RATIO = 0.4  # of the strongest word's effect
 _FUNCTION_WORDS = "the a an of in and to that this is are was were be been has have had , ; : ? % 0"
+
+
+def encode_words(words: list[str]) -> NDArray[np.uint8]:
+    return np.frombuffer("\n".join(words).encode(), np.uint8)
+
+
+def decode_words(array: NDArray[np.uint8]) -> list[str]:
+    return array.tobytes().decode().split("\n")
 
 
 class Prediction(NamedTuple):
@@ -37,10 +50,9 @@ class Prediction(NamedTuple):
 
 
 class SentenceModel:
-    def __init__(self, path: Path) -> None:
-        with np.load(path) as file:
-            self._vocabulary = pa.array(file["vocabulary"].tobytes().decode().split("\n"))
-            self._arrays = {name: np.ascontiguousarray(file[name], np.float32) for name in file}
+    def __init__(self, stored: Mapping[str, NDArray]) -> None:
+        self._vocabulary = pa.array(decode_words(stored["vocabulary"]))
+        self._arrays = {name: np.ascontiguousarray(stored[name], np.float32) for name in stored}
         arrays = self._arrays
         self._inputs = (
             arrays["embedding"] @ arrays["input_weights"] + arrays["input_biases"][:, None]
@@ -55,17 +67,19 @@ class SentenceModel:
         return Prediction(probabilities, logits[:, 4] > 0, logits[:, 5] > 0)
 
     def encode_tokens(self, sentences: DictionaryEncoded) -> Ragged:
-        ids = pc.index_in(sentences.distinct, self._vocabulary).fill_null(_UNKNOWN).to_numpy()
+        ids = pc.index_in(sentences.distinct, self._vocabulary).fill_null(UNKNOWN).to_numpy()
         return Ragged(ids[sentences.rows.values], sentences.rows.offsets)
 
     def compute_logits(self, sentences: Ragged) -> NDArray[np.float32]:
-        """Return the logits of hawkish, dovish, neutral, irrelevant, forward-looking and uncertain."""
-        from cbtext_spark.sentences.recurrence import pool_states
+        """Return the logits; in the built-in model, of hawkish, dovish, neutral, irrelevant,
+        forward-looking and uncertain.
+        """
+        from cbtext_spark.measures.compact.recurrence import pool_states
 
         arrays = self._arrays
-        lengths = np.minimum(sentences.lengths, _MAX_TOKENS).astype(np.int64)
+        lengths = np.minimum(sentences.lengths, MAX_TOKENS).astype(np.int64)
         order = np.argsort(-lengths.astype(np.int8), kind="stable")
-        logits = np.empty((len(order), 6), np.float32)
+        logits = np.empty((len(order), len(arrays["output_biases"])), np.float32)
         for block in np.array_split(order, len(order) // _BLOCK_SENTENCES + 1):
             firsts = sentences.offsets[block].astype(np.int64)
             features = [
@@ -93,9 +107,14 @@ class SentenceModel:
         """
         reasons: list[str | None] = [None] * len(sentences)
         signed = np.flatnonzero(signs)
-        for block in np.array_split(signed, len(signed) // 1000 + 1) if len(signed) else ():
-            tokens = tokenize_sentences([sentences[index] for index in block])
-            for index, words in zip(block, self._rank_words(tokens, signs[block]), strict=True):
+        blocks = np.array_split(signed, len(signed) // 1000 + 1) if len(signed) else []
+
+        def rank_block(block: NDArray) -> list[list[str]]:
+            return self._rank_words(tokenize_sentences([sentences[n] for n in block]), signs[block])
+
+        with ThreadPoolExecutor(_THREAD_COUNT) as executor:
+            ranked = chain.from_iterable(executor.map(rank_block, blocks))
+            for index, words in zip(signed, ranked, strict=True):
                 mark = "(+)" if signs[index] > 0 else "(-)"
                 reasons[index] = "; ".join(f"{word} {mark}" for word in words) or None
         return reasons
@@ -106,10 +125,10 @@ class SentenceModel:
         positions = np.arange(len(sentences)) - rows.offsets[sentences]
         words = tokens.distinct.take(tokens.rows.values)
         is_function_word = pc.is_in(words, pa.array(_FUNCTION_WORDS.split())).to_numpy(False)
-        candidates = np.flatnonzero(~is_function_word & (positions < _MAX_TOKENS))
+        candidates = np.flatnonzero(~is_function_word & (positions < MAX_TOKENS))
         owners = sentences[candidates]
         copies = Ragged.from_slices(
-            rows.values, rows.offsets[owners], rows.lengths.clip(max=_MAX_TOKENS)[owners]
+            rows.values, rows.offsets[owners], rows.lengths.clip(max=MAX_TOKENS)[owners]
         )
         is_kept = np.ones(len(copies.values), bool)
         is_kept[copies.offsets[:-1] + positions[candidates]] = False
@@ -134,4 +153,4 @@ class SentenceModel:
 
 @cache
 def load_sentence_model() -> SentenceModel:
-    return SentenceModel(MODEL_PATH)
+    return SentenceModel(dict(np.load(MODEL_PATH)))
