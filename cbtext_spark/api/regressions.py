@@ -81,7 +81,9 @@ class RegressionMethods(ProjectBase):
             measures = resolve_measures(context, *names, is_forward_only=forward_looking)
             documents, terms = read_regressors(context, query, measures)
             seed_count = seeds if robustness else None
-            summary = command.run_regression(context, design, documents, terms, seed_count, out)
+            summary = command.run_regression(
+                context, design, documents, terms, query.describe(), seed_count, out
+            )
         return self._present_table(summary, "regression")
 
     @expand_selection
@@ -96,6 +98,7 @@ class RegressionMethods(ProjectBase):
         forward_looking: bool = False,
         rows: str | None = None,
         difference: bool = False,
+        controls: Paths | None = None,
         columns: Names = None,
         out: str | Path | None = None,
         **selection: Unpack[Selection],
@@ -108,11 +111,18 @@ class RegressionMethods(ProjectBase):
             measure: Measures as for `series`.
             rows: A SQL condition that keeps one row of `file` for each day.
             difference: Take the change of `column` from the row before.
+            controls: Further regressors: a column of `file`, or a table by date as for `regress`.
             columns: Name the column of dates, as date=NAME.
+            out: Also write the table under this name, as .tex and .md; or the rows, to a .csv,
+                .parquet, .xlsx or .dta file.
         """
-        from cbtext_spark.query.export import write_result
+        from cbtext_spark.query.event_study import (
+            read_event_controls,
+            study_events,
+            write_event_study,
+        )
         from cbtext_spark.query.measure_names import resolve_measures
-        from cbtext_spark.query.regressors import read_regressors, study_events
+        from cbtext_spark.query.regressors import read_regressors
         from cbtext_spark.regression.command import build_file_options
         from cbtext_spark.regression.events import read_market_moves
 
@@ -123,7 +133,11 @@ class RegressionMethods(ProjectBase):
             names = map(split_names, (measure, theme, topic))
             measures = resolve_measures(context, *names, is_forward_only=forward_looking)
             documents, terms = read_regressors(context, query, measures)
-            return write_result(context, study_events(documents, terms, moves), out)
+            control_rows = read_event_controls(
+                context, to_list(controls), Path(file), rows, options
+            )
+            results = study_events(documents, terms, moves, control_rows)
+            return write_event_study(context, results, query, out)
 
     @expand_selection
     def topic_effects(

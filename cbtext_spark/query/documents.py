@@ -43,6 +43,17 @@ class DocumentQuery:
     until: str | dt.date | None = None
     where: str | None = None
 
+    def describe(self) -> str:
+        """Return a sentence that names the documents, for a table's note. It omits the banks."""
+        parts = [
+            " and ".join(self.kinds) or "all kinds",
+            self.speakers and f"by {' or '.join(self.speakers)}",
+            self.since and f"from {self.since}",
+            self.until and f"up to {self.until}",
+            self.where and f"where {self.where}",
+        ]
+        return f"Documents: {', '.join(str(part) for part in parts if part)}."
+
     def resolve_filter(self, context: RunContext) -> DocumentFilter:
         """Return the filter on bank, kind and date; raise `UserError` if no document passes it."""
         require_fresh(context, INGEST_STAGE)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cbtext_spark.errors import UserError
 from cbtext_spark.index.tables import INDEX_DOCUMENTS
 from cbtext_spark.query.documents import (
     DocumentQuery,
@@ -14,7 +13,6 @@ from cbtext_spark.query.documents import (
 )
 from cbtext_spark.query.measures import Measure
 from cbtext_spark.query.parts import split_documents
-from cbtext_spark.regression.events import list_events, regress_events
 from cbtext_spark.regression.specifications import POLICY_LABEL
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.text.turns import OWN_SECTIONS
@@ -47,13 +45,3 @@ def read_regressors(
         columns[measure.term] = parts.read_values(measure, documents)
     values = {term: column.astype(float) for term, column in columns.items()}
     return documents.assign(date=pd.to_datetime(documents["date"]), **values), list(columns)
-
-
-def study_events(documents: pd.DataFrame, terms: list[str], moves: pd.Series) -> pd.DataFrame:
-    """Return a row for each of `terms`, with the regression of `moves` on its changes."""
-    if len(banks := documents["bank"].unique()) > 1:
-        raise UserError("An event study takes the documents of one bank. Name it with --bank.")
-    keys = [{"bank": banks[0], "column": moves.name, "term": term} for term in terms]
-    return pd.DataFrame(
-        key | regress_events(list_events(documents, key["term"], moves)) for key in keys
-    )

@@ -33,6 +33,18 @@ def build_file_options(context: RunContext, columns: Sequence[str]) -> FileOptio
     return FileOptions(context.settings.input.date_order, parse_column_roles(columns))
 
 
+def read_meetings(context: RunContext, sources: list[str], options: FileOptions) -> pd.DataFrame:
+    """Return each meeting's `bank` and `date` from `sources`, by default the statements."""
+    banks = load_bank_registry(context.settings)
+    corpus = context.read_corpus()
+    statements = corpus[corpus["kind"] == "statement"]
+    dates = [
+        statements if source.lower() == STATEMENTS else read_bank_table(source, banks, options)
+        for source in sources or [STATEMENTS]
+    ]
+    return pd.concat(rows[["bank"]].assign(date=pd.to_datetime(rows["date"])) for rows in dates)
+
+
 def read_design(
     context: RunContext,
     rates: list[str],
@@ -46,16 +58,10 @@ def read_design(
     options = build_file_options(context, columns)
     parts = [read_series(file, banks, RATE, options) for file in rates]
     series = pd.concat(parts + [read_series(file, banks, None, options) for file in macro])
-    corpus = context.read_corpus()
-    statements = corpus[corpus["kind"] == "statement"]
-    dates = [
-        statements if source.lower() == STATEMENTS else read_bank_table(source, banks, options)
-        for source in meetings or [STATEMENTS]
-    ]
     design = Design(
         series,
         read_controls(controls, banks, options, context.progress.print_message),
-        pd.concat(rows[["bank"]].assign(date=pd.to_datetime(rows["date"])) for rows in dates),
+        read_meetings(context, meetings, options),
         samples.MEETINGS if meetings else samples.MONTHLY,
         has_macro=bool(macro),
     )
@@ -101,6 +107,7 @@ def run_regression(
     design: Design,
     documents: pd.DataFrame,
     text_terms: list[str],
+    selection_note: str,
     seed_count: int | None,
     out: str | Path | None,
 ) -> dict[str, Any]:
@@ -121,13 +128,12 @@ def run_regression(
         )
     if seed_count is not None and not 1 <= seed_count <= MAX_SEEDS:
         raise UserError(f"--seeds must be from 1 to {MAX_SEEDS}.")
-    run_stage(context, RegressStage(RegressionInputs(design, documents, text_terms)))
+    run_stage(
+        context, RegressStage(RegressionInputs(design, documents, text_terms, selection_note))
+    )
     summary = context.get_summary(REGRESS_STAGE)
     panels = read_panels(context)
-    contents = {
-        ".md": formatting.format_markdown(panels, summary.note).encode(),
-        ".tex": formatting.format_latex(panels, summary.note).encode(),
-    }
+    contents = formatting.format_tables(panels, summary.note)
     result = summary.model_dump() | {"panels": panels}
     if seed_count is not None:
         inputs = RobustnessInputs(design, documents[has_rates], text_terms, seed_count)

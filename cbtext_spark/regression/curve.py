@@ -4,16 +4,22 @@ from typing import Any
 
 import pandas as pd
 
-from cbtext_spark.regression.variants import SIGNIFICANCE_LEVEL
+from cbtext_spark.regression.samples import MEETINGS, MONTHLY
+from cbtext_spark.regression.specifications import SIGNIFICANCE_LEVEL
 from cbtext_spark.spark.arrow import to_records
 
 _CHOICES = {
-    "k": "K",
+    "k": "Topics",
     "kinds": "Documents",
-    "sample": "Sample",
+    "sample": "A row for each",
     "negation": "Negation",
-    "specification": "Terms",
+    "specification": "Macro terms",
 }
+_VALUE_TITLES = {
+    "kinds": {"others": "not speeches"},
+    "sample": {MONTHLY: "month", MEETINGS: "meeting"},
+}
+_HEADLINE = "in the table"
 _WIDTH = 560
 _LEVELS = (f"p < {SIGNIFICANCE_LEVEL}", "not significant")
 
@@ -35,7 +41,7 @@ def render_curves(variants: pd.DataFrame) -> dict[str, bytes]:
 
 def build_curve_spec(title: str, variants: pd.DataFrame) -> dict[str, Any]:
     """Return the Vega-Lite spec for the fitted `variants` of one bank and term."""
-    rows = variants.sort_values("estimate", ignore_index=True)
+    rows = variants.sort_values("estimate", ignore_index=True).replace(_VALUE_TITLES)
     rows = rows.assign(
         rank=rows.index + 1,
         low=rows["estimate"] - 1.96 * rows["std_error"],
@@ -43,6 +49,8 @@ def build_curve_spec(title: str, variants: pd.DataFrame) -> dict[str, Any]:
         level=[_LEVELS[p_value >= SIGNIFICANCE_LEVEL] for p_value in rows["p_value"].tolist()],
         k=rows["k"].astype("Int64"),
         negation=rows["negation"].map({True: "on", False: "off"}),
+        specification=rows["specification"].str.endswith("_macro").map({True: "yes", False: "no"}),
+        mark=rows["is_headline"].map({True: _HEADLINE}),
     )
     varying_choices = [name for name in _CHOICES if rows[name].nunique() > 1]
     marks = [
@@ -66,7 +74,7 @@ def build_curve_spec(title: str, variants: pd.DataFrame) -> dict[str, Any]:
         "title": title,
         "width": _WIDTH,
         "height": 200,
-        "data": {"values": to_records(rows[["rank", "estimate", "low", "high", "level"]])},
+        "data": {"values": to_records(rows[["rank", "estimate", "low", "high", "level", "mark"]])},
         "layer": [
             {
                 "mark": {"type": "rule", "opacity": 0.35},
@@ -82,6 +90,15 @@ def build_curve_spec(title: str, variants: pd.DataFrame) -> dict[str, Any]:
                 "encoding": {"x": x, "y": y | {"field": "estimate"}, "color": color},
             },
             {"mark": "rule", "encoding": {"y": {"datum": 0}}},
+            {
+                "transform": [{"filter": "datum.mark"}],
+                "mark": {"type": "point", "size": 130, "color": "#D55E00", "opacity": 1},
+                "encoding": {
+                    "x": x,
+                    "y": y | {"field": "estimate"},
+                    "shape": {"field": "mark", "title": None},
+                },
+            },
         ],
     }
     choices = {

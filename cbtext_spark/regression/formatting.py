@@ -1,13 +1,13 @@
 """The regression table in journal format: a column per specification and a panel per bank."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from cbtext_spark.regression.samples import LAST_DECISION
-from cbtext_spark.regression.specifications import CUT_POINTS, TITLES
+from cbtext_spark.regression.specifications import CUT_POINTS, TITLES, judge_forecasts
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
@@ -17,7 +17,7 @@ _TERM_TITLES = {
     "inflation": "Inflation",
     **{name: f"Cut point, {name.replace('|', ' to ')}" for name in CUT_POINTS},
 }
-_FIRST_STATISTIC = "Observations"
+FIRST_STATISTIC = "Observations"
 
 
 class Panel(NamedTuple):
@@ -35,7 +35,9 @@ def describe_model(is_monthly: bool = True, horizon: int = 1, newey_west: int | 
     return (
         f"Ordered probit of {outcome} (cut, hold, hike). {errors} in parentheses; one, two and three "
         "stars mark p below 0.10, 0.05 and 0.01. Effects are the mean change in percentage points "
-        "for one standard deviation. Forecasts are out of sample, against the baseline's log score."
+        "for one standard deviation. Forecasts are pseudo out-of-sample: the probit is refitted on "
+        "earlier rows, but the texts' measures and the data's revisions are today's. Their gain is "
+        "in mean log score over the baseline's, and counts at p below 0.05."
     )
 
 
@@ -70,9 +72,9 @@ def _build_panel(bank: str, tables: dict[str, pd.DataFrame], text_terms: Sequenc
         source = estimates[estimates["term"] == term]
         has_stars = term not in CUT_POINTS
         title = _TERM_TITLES.get(term) or re.sub(r"_lag(\d+)$", r", lag \1", term)
-        add_row(title, source, lambda r: f"{r.estimate:.3f}{_format_stars(r.p_value) * has_stars}")  # noqa: B023
+        add_row(title, source, lambda r: f"{r.estimate:.3f}{format_stars(r.p_value) * has_stars}")  # noqa: B023
         add_row("", source, lambda r: f"({r.std_error:.3f})")
-    add_row(_FIRST_STATISTIC, fits, lambda r: str(r.months))
+    add_row(FIRST_STATISTIC, fits, lambda r: str(r.months))
     fitted = fits.dropna(subset="log_likelihood")
     add_row("Log-likelihood", fitted, lambda r: f"{r.log_likelihood:.1f}")
     add_row("McFadden R2", fitted, lambda r: f"{r.mcfadden_r2:.3f}")
@@ -81,16 +83,12 @@ def _build_panel(bank: str, tables: dict[str, pd.DataFrame], text_terms: Sequenc
             source = effects[(effects["term"] == term) & (effects["outcome"] == outcome)]
             if len(source):
                 title = f"{term} on a {outcome}"
-                add_row(
-                    title, source, lambda r: f"{100 * r.estimate:.1f}{_format_stars(r.p_value)}"
-                )
+                add_row(title, source, lambda r: f"{100 * r.estimate:.1f}{format_stars(r.p_value)}")
     if len(forecasts := tables["forecasts"]):
-        add_row(
-            "Forecasts",
-            forecasts,
-            lambda r: "better" if r.log_score > r.baseline_log_score else "worse",
-        )
+        forecasts = forecasts.assign(gain=forecasts["log_score"] - forecasts["baseline_log_score"])
+        add_row("Forecast gain", forecasts, lambda r: f"{r.gain:.3f}")
         add_row("", forecasts, lambda r: f"(p {r.p_value:.2f})")
+        add_row("Forecasts", forecasts, lambda r: judge_forecasts(r.gain, r.p_value))
     dated = fitted.dropna(subset="first_date")
     notes = [
         f"Sample: {r.first_date:%B %Y} to {r.last_date:%B %Y}." for r in dated[:1].itertuples()
@@ -102,8 +100,20 @@ def _build_panel(bank: str, tables: dict[str, pd.DataFrame], text_terms: Sequenc
     return Panel(bank, rows, notes)
 
 
-def _format_stars(p_value: float) -> str:
+def format_stars(p_value: float) -> str:
     return "*" * sum(p_value < level for level in (0.1, 0.05, 0.01))
+
+
+def format_tables(panels: list[Panel], note: str) -> dict[str, bytes]:
+    """Return the content of the Markdown and LaTeX files, by suffix."""
+    return {
+        ".md": format_markdown(panels, note).encode(),
+        ".tex": format_latex(panels, note).encode(),
+    }
+
+
+def describe_controls(names: Collection[str]) -> str:
+    return f"Controls: {', '.join(sorted(names)) or 'none'}."
 
 
 def format_markdown(panels: list[Panel], note: str) -> str:
@@ -115,7 +125,7 @@ def format_markdown(panels: list[Panel], note: str) -> str:
         lines = [f"| {' | '.join(map(escape_text, row))} |" for row in rows]
         lines.insert(1, "|:--|" + "--:|" * (len(rows[0]) - 1))
         blocks += [f"**{escape_text(bank)}**", "\n".join(lines), *map(escape_text, notes)]
-    return "\n\n".join([*blocks, note]) + "\n"
+    return "\n\n".join([*blocks, escape_text(note)]) + "\n"
 
 
 def format_latex(panels: list[Panel], note: str) -> str:
@@ -123,6 +133,8 @@ def format_latex(panels: list[Panel], note: str) -> str:
         return re.sub(r"[\\~^<>|&%$#_{}]", lambda m: _LATEX.get(m[0], f"\\{m[0]}"), text)
 
     def format_cell(text: str) -> str:
+        if text == "no difference":  # on one line, it would widen every column
+            return r"\shortstack{no \\ difference}"
         return re.sub(r"^(-?[\d.]+)(\**)$", r"$\1^{\2}$", escape_text(text)).replace("^{}", "")
 
     def format_head(text: str) -> str:
@@ -132,7 +144,7 @@ def format_latex(panels: list[Panel], note: str) -> str:
     tables = [r"% Needs \usepackage{booktabs}"]
     for bank, (header, *rows), notes in panels:
         lines = [" & ".join(map(format_cell, row)) + r" \\" for row in rows]
-        lines.insert([row[0] for row in rows].index(_FIRST_STATISTIC), r"\midrule")
+        lines.insert([row[0] for row in rows].index(FIRST_STATISTIC), r"\midrule")
         tables += [
             r"\begin{table}[htbp]\centering\scriptsize\setlength{\tabcolsep}{1.5pt}",
             rf"\caption{{{escape_text(bank)}}}",

@@ -14,6 +14,7 @@ from cbtext_spark.dtm.stage import read_scope_terms
 from cbtext_spark.dtm.tables import POOLED
 from cbtext_spark.index.aggregation import label_documents, pivot_seed_shares, sum_label_shares
 from cbtext_spark.index.stage import INDEX_STAGE, load_index_lexicon, read_scores
+from cbtext_spark.index.tables import INDEX_DOCUMENTS
 from cbtext_spark.ingest.chunked_texts import ChunkedTexts, scan_chunked_texts
 from cbtext_spark.regression.samples import Design
 from cbtext_spark.regression.specifications import POLICY_LABEL
@@ -70,9 +71,10 @@ class RobustnessStage(Stage[RobustnessSummary]):
         scores: dict[bool | None, pd.Series] = {None: pd.Series(dtype=float)}
         if uses_labels:
             scores = _read_score_variants(context, inputs.documents["doc_id"].tolist())
+        labels = context.warehouse.read_pandas(INDEX_DOCUMENTS, ["doc_id", "label"])
         banks = [
             BankVariants.create(bank, inputs.design, rows, inputs.text_terms, scores)
-            for bank, rows in inputs.documents.groupby("bank")
+            for bank, rows in inputs.documents.merge(labels, "left").groupby("bank")
         ]
         results = []
         scopes = context.get_summary(GRID_STAGE).chosen if uses_labels else {}
@@ -82,14 +84,24 @@ class RobustnessStage(Stage[RobustnessSummary]):
                 results += _refit_models(context, scope, in_scope, inputs.seed_count)
         tasks = distribute_items(context.warehouse.spark.sparkContext, banks, len(banks))
         variants = [row for rows, _ in results for row in rows]
-        variants += tasks.flatMap(lambda bank: bank.fit_variants(None)).collect()
+        subindices = [values for _, values in results]
+        for row in tasks.flatMap(lambda bank: bank.fit_variants(None)).collect():
+            cell = scopes.get(row["bank"]) or scopes.get(POOLED)
+            if cell and row["term"] == POLICY_LABEL:
+                row |= {"k": cell.k, "seed": cell.seed}
+            variants.append(row)
+        subindices += [
+            bank.compute_subindices(labels.set_index("doc_id")["label"])
+            for bank in banks
+            if {bank.bank, POOLED} & scopes.keys()
+        ]
         for row in variants:
             row["variant"] = " ".join(
                 f"{n}={row[n]}".lower() for n in _CHOICES if row.get(n) is not None
             )
         rows = pd.DataFrame(variants, columns=REGRESSION_ROBUSTNESS.names)
         context.overwrite_table(REGRESSION_ROBUSTNESS, rows)
-        context.overwrite_table(INDEX_BANDS, _compute_bands([values for _, values in results]))
+        context.overwrite_table(INDEX_BANDS, _compute_bands(subindices))
         return RobustnessSummary(findings=describe_robustness(rows))
 
 
@@ -171,7 +183,8 @@ def _list_cells(context: RunContext, scope: str, seed_count: int) -> Iterator[Ce
     cell = context.get_summary(GRID_STAGE).chosen[scope]
     for k in sorted({max(round(cell.k * factor), 2) for factor in _K_FACTORS}, reverse=True):
         for offset in range(seed_count):
-            yield Cell(k, cell.alpha, cell.beta, (cell.seed + offset) % 2**31)
+            if offset or k != cell.k:  # the stored model stands for its own cell
+                yield Cell(k, cell.alpha, cell.beta, (cell.seed + offset) % 2**31)
 
 
 def _compute_bands(subindices: list[pd.Series]) -> pd.DataFrame:

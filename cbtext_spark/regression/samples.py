@@ -67,7 +67,7 @@ class Design:
                 raise UserError(
                     f"--controls has a column {name}, which is a built-in name. Rename it."
                 )
-            rows[name] = _look_up_before(values, rows["end"])
+            rows[name] = look_up_before(values, rows["end"])
         return rows
 
     def list_controls(self, bank: str) -> list[str]:
@@ -87,15 +87,28 @@ def name_lags(term: str, lags: int) -> list[str]:
     return [term, *(f"{term}_lag{lag}" for lag in range(1, lags + 1))]
 
 
+def locate_periods(rows: pd.DataFrame, dates: pd.Series) -> np.ndarray:
+    """Return the index of the row whose `start` and `end` enclose each of `dates`, or -1."""
+    days = dates.to_numpy("datetime64[D]")
+    indices = np.searchsorted(rows["start"].to_numpy("datetime64[D]"), days, side="right") - 1
+    ends = np.append(rows["end"].to_numpy("datetime64[D]"), np.datetime64("NaT", "D"))
+    return np.where(days < ends[indices], indices, -1)
+
+
+def list_meeting_periods(meetings: pd.Series) -> pd.DataFrame:
+    """Return the `start` of each meeting's documents, and its date as their `end`."""
+    dates = pd.Series(pd.to_datetime(meetings.drop_duplicates().sort_values().to_numpy()))
+    starts = np.maximum(dates - _MAX_AGE, dates.shift().fillna(dates - _MAX_AGE))
+    return pd.DataFrame({"start": starts, "end": dates})
+
+
 def add_text_term(
     rows: pd.DataFrame, term: str, dates: pd.Series, values: pd.Series, lags: int
 ) -> pd.DataFrame:
     """Return `rows` with `term`, the mean of the `values` in each row's period, and its `lags`."""
-    days = dates.to_numpy("datetime64[D]")
     numbers = values.to_numpy(float)
-    indices = np.searchsorted(rows["start"].to_numpy("datetime64[D]"), days, side="right") - 1
-    ends = np.append(rows["end"].to_numpy("datetime64[D]"), np.datetime64("NaT", "D"))
-    is_counted = (days < ends[indices]) & ~np.isnan(numbers)
+    indices = locate_periods(rows, dates)
+    is_counted = (indices >= 0) & ~np.isnan(numbers)
     sums, counts = (
         np.bincount(indices[is_counted], w, len(rows)) for w in (numbers[is_counted], None)
     )
@@ -117,7 +130,8 @@ def _list_months(rates: pd.DataFrame, dates: pd.Series, horizon: int) -> pd.Data
 def _list_meetings(rates: pd.DataFrame, meetings: pd.Series, horizon: int) -> pd.DataFrame:
     """A meeting's decision is the change of the rate up to the next one, within 45 days."""
     monthly_rate = macro.compute_monthly_rate(rates)
-    dates = pd.Series(pd.to_datetime(meetings.drop_duplicates().sort_values().to_numpy()))
+    periods = list_meeting_periods(meetings)
+    dates = periods["end"]
     ends = np.minimum(
         dates + _MAX_EFFECTIVE_DELAY, dates.shift(-1).fillna(pd.Timestamp.max.floor("D"))
     )
@@ -134,13 +148,11 @@ def _list_meetings(rates: pd.DataFrame, meetings: pd.Series, horizon: int) -> pd
     columns = {
         LAST_DECISION: np.sign(changes.round(6)).shift(),
         NEXT_DECISION: np.sign(changes.rolling(horizon).sum().shift(1 - horizon).round(6)),
-        "start": np.maximum(dates - _MAX_AGE, dates.shift().fillna(dates - _MAX_AGE)),
-        "end": dates,
     }
-    return pd.DataFrame(columns).set_axis(pd.DatetimeIndex(dates))
+    return pd.DataFrame(columns).join(periods).set_axis(pd.DatetimeIndex(dates.to_numpy()))
 
 
-def _look_up_before(control: pd.DataFrame, ends: pd.Series) -> np.ndarray:
+def look_up_before(control: pd.DataFrame, ends: pd.Series) -> np.ndarray:
     """Return the last value known before each of `ends`. A period's value is known at its end."""
     dates = control["date"]
     max_age = _MAX_AGE

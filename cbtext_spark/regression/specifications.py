@@ -38,6 +38,7 @@ TITLES = {
 OUTCOMES = {-1: "cut", 0: "hold", 1: "hike"}
 CUT_POINTS = ("cut|hold", "hold|hike")
 MIN_OBSERVATIONS = 24
+SIGNIFICANCE_LEVEL = 0.05
 # Both in observations, for the forecast test.
 FIRST_WINDOW = 60
 REFIT_INTERVAL = 12
@@ -54,8 +55,9 @@ def list_specifications(
     controls = design.list_controls(bank)
     specifications = {"baseline": (LAST_DECISION, *controls)}
     for name, terms in groups.items():
-        regressors = (*(lag for term in terms for lag in name_lags(term, design.lags)), *controls)
-        specifications |= {name: (LAST_DECISION, *regressors), f"{name}_no_lag": regressors}
+        text_columns = tuple(lag for term in terms for lag in name_lags(term, design.lags))
+        regressors = (*text_columns, *controls)
+        specifications |= {name: (LAST_DECISION, *regressors), f"{name}_no_lag": text_columns}
         if design.has_macro:
             specifications[f"{name}_macro"] = (LAST_DECISION, *regressors, *MACRO_TERMS)
     return specifications
@@ -74,30 +76,35 @@ def fit_specification(
     return fit_probit(sample[NEXT_DECISION].to_numpy(), sample[list(terms)].to_numpy(), newey_west)
 
 
-def regress_bank(
+def select_common_sample(
     design: Design, bank: str, observations: pd.DataFrame, text_terms: list[str]
-) -> Rows:
-    """Return the rows of `fits`, `estimates`, `effects` and `forecasts`, without `bank`.
+) -> tuple[pd.DataFrame, list[int]]:
+    """Return the sample that all specifications share, and its size before and after each step.
 
-    All specifications share one sample. A term that would leave it too small does not restrict it,
-    and the specifications with that term are not fitted.
+    The steps drop rows without a text term, and then rows without another term. A term that would
+    leave too few rows does not restrict the sample, and the specifications with it are not fitted.
     """
-    rows: Rows = defaultdict(list)
-    specifications = list_specifications(design, bank, text_terms)
-    common = observations = observations.dropna(subset=[NEXT_DECISION, LAST_DECISION])
+    common = observations.dropna(subset=[NEXT_DECISION, LAST_DECISION])
     text_columns = [lag for term in reversed(text_terms) for lag in name_lags(term, design.lags)]
     other_columns = [*design.list_controls(bank), *MACRO_TERMS * design.has_macro]
     sizes = [len(common)]
-    scarce_terms = set()
     for columns in (text_columns, other_columns):
         for term in columns:
             if common[term].count() >= MIN_OBSERVATIONS:
                 common = common.dropna(subset=term)
-            else:
-                scarce_terms.add(term)
         sizes.append(len(common))
+    return common, sizes
+
+
+def regress_bank(
+    design: Design, bank: str, observations: pd.DataFrame, text_terms: list[str]
+) -> Rows:
+    """Return the rows of `fits`, `estimates`, `effects` and `forecasts`, without `bank`."""
+    rows: Rows = defaultdict(list)
+    specifications = list_specifications(design, bank, text_terms)
+    common, sizes = select_common_sample(design, bank, observations, text_terms)
     for name, terms in specifications.items():
-        sample = common.dropna(subset=list(scarce_terms & set(terms)))
+        sample = common.dropna(subset=list(terms))
         key = {"specification": name}
         description = key | {
             "months": len(sample),
@@ -154,6 +161,13 @@ def _compute_marginal_effects(
     )
 
 
+def judge_forecasts(score_gain: float, p_value: float) -> str:
+    """Return whether a gain in log score over the baseline is a significant one, or a loss."""
+    if p_value < SIGNIFICANCE_LEVEL:
+        return "better" if score_gain > 0 else "worse"
+    return "no difference"
+
+
 def _test_forecasts(
     sample: pd.DataFrame, models: tuple[tuple[str, ...], ...], horizon: int
 ) -> dict[str, Any] | None:
@@ -190,6 +204,6 @@ def _test_forecasts(
         "baseline_log_score": scores[1].mean(),
         "accuracy": accuracies[0],
         "baseline_accuracy": accuracies[1],
-        "verdict": "better" if scores[0].mean() > scores[1].mean() else "worse",
+        "verdict": judge_forecasts(score_difference.params[0], score_difference.pvalues[0]),
         "p_value": score_difference.pvalues[0],
     }

@@ -34,6 +34,7 @@ class RegressionInputs:
     design: Design
     documents: pd.DataFrame  # `bank`, `date`, and a column for each of `text_terms`
     text_terms: list[str]
+    selection_note: str = ""  # names the documents
 
 
 class RegressSummary(BaseModel):
@@ -80,13 +81,29 @@ class RegressStage(Stage[RegressSummary]):
             banks_without_rates=sorted(document_banks - rate_banks),
             months_without_index={row["bank"]: row["without_index"] for row in baselines},
             text_terms=inputs.text_terms,
-            note=formatting.describe_model(
-                design.sample == MONTHLY, design.horizon, design.newey_west
-            ),
+            note=_build_note(inputs, banks),
         )
 
 
 REGRESS_STAGE = RegressStage()
+
+
+def _build_note(inputs: RegressionInputs, banks: list[str]) -> str:
+    design = inputs.design
+    exclusions = [
+        f"{bank}, {first or 'the start'} to {last or 'the end'}"
+        for bank, first, last in design.excluded
+        if bank in banks
+    ]
+    controls = {name for bank in banks for name in design.list_controls(bank)}
+    sentences = [
+        formatting.describe_model(design.sample == MONTHLY, design.horizon, design.newey_west),
+        inputs.selection_note,
+        f"Excluded: {'; '.join(exclusions) or 'no period'}.",
+        formatting.describe_controls(controls),
+        "A column marked alone has neither the last decision nor a control.",
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def build_bank_sample(inputs: RegressionInputs, bank: str) -> pd.DataFrame:

@@ -60,7 +60,11 @@ FORECAST_TESTS = define_table(
     ("accuracy", "double", "Share of months where the likeliest decision was taken."),
     ("baseline_accuracy", "double", "The same from the baseline."),
     ("p_value", "double", "Diebold-Mariano test of equal log scores, Newey-West errors."),
-    ("verdict", "string", "better or worse than the baseline, by the log score."),
+    (
+        "verdict",
+        "string",
+        "better or worse than the baseline if p is below 0.05; else no difference.",
+    ),
 )
 POLICY_RATES = define_table(
     "policy_rates",
@@ -85,7 +89,7 @@ REGRESSION_ROBUSTNESS = define_table(
     "bank variant specification term",
     BANK,
     ("variant", "string", "The choices in the next five columns, as one text."),
-    ("k", "int", "The refitted model's topics; null for a term that needs no model."),
+    ("k", "int", "The topic model's K; null for a term that needs no model."),
     ("seed", "int", "That model's seed."),
     ("kinds", "string", "The documents: all, speeches or others."),
     ("sample", "string", "monthly or meetings."),
@@ -96,6 +100,7 @@ REGRESSION_ROBUSTNESS = define_table(
     *_INFERENCE,
     ("observations", "int", "Months, or meetings, with every term."),
     ("problem", "string", "Why the variant was not fitted; else null."),
+    ("is_headline", "boolean", "Whether it is the estimate in `regression`."),
 )
 INDEX_BANDS = define_table(
     "index_bands",

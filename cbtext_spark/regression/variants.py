@@ -20,12 +20,12 @@ from cbtext_spark.regression.samples import (
 from cbtext_spark.regression.specifications import (
     MIN_OBSERVATIONS,
     POLICY_LABEL,
+    SIGNIFICANCE_LEVEL,
     fit_specification,
     list_specifications,
+    select_common_sample,
 )
 from cbtext_spark.topics.tables import HEADLINE
-
-SIGNIFICANCE_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,9 @@ class BankVariants:
 
     bank: str
     design: Design
-    documents: pd.DataFrame  # `doc_id`, `date`, `kind`, and a column for each of `text_terms`
+    documents: (
+        pd.DataFrame
+    )  # `doc_id`, `date`, `kind`, the stored `label`, and a column for each of `text_terms`
     text_terms: list[str]
     scores: dict[bool | None, pd.Series]  # by whether negation is on; None if it does not apply
     samples: dict[str, pd.DataFrame]
@@ -56,31 +58,36 @@ class BankVariants:
         scores = {key: documents["doc_id"].map(values) for key, values in scores.items()}
         return cls(bank, design, documents, text_terms, scores, samples)
 
-    def fit_variants(self, labels: pd.Series | None) -> Iterator[dict[str, Any]]:
+    def fit_variants(self, refitted_labels: pd.Series | None) -> Iterator[dict[str, Any]]:
         """Yield rows of `regression_robustness`, without the model's `k` and `seed`.
 
-        With `labels` by `doc_id`, they are for MON_POL; otherwise for the terms that need no model.
+        With `refitted_labels` by `doc_id`, they are for MON_POL alone. Otherwise they are for every
+        term under the stored labels, and include the estimates of `regression`.
         """
         design = self.design
         documents = self.documents
         specifications = {
             name: terms
             for name, terms in list_specifications(design, self.bank, self.text_terms).items()
-            if LAST_DECISION in terms and (POLICY_LABEL in terms) == (labels is not None)
+            if LAST_DECISION in terms and (POLICY_LABEL in terms or refitted_labels is None)
         }
-        is_policy = False if labels is None else documents["doc_id"].map(labels) == POLICY_LABEL
+        is_stored = refitted_labels is None
+        labels = documents["label"] if is_stored else documents["doc_id"].map(refitted_labels)
+        headline_choices = ("all", design.sample, next(iter(self.scores)))
         for (kinds, is_selected), (sample, rows), (negation, scores) in product(
             self._list_kind_groups(), self.samples.items(), self.scores.items()
         ):
             values = documents.assign(
-                **{HEADLINE: scores, POLICY_LABEL: scores.where(pd.Series(is_policy, scores.index))}
+                **{HEADLINE: scores, POLICY_LABEL: scores.where(labels == POLICY_LABEL)}
             )
             for term in self.text_terms:
                 rows = add_text_term(
                     rows, term, documents["date"], values[term].where(is_selected), design.lags
                 )
             rows = design.select_periods(self.bank, rows)
+            rows, _ = select_common_sample(design, self.bank, rows, self.text_terms)
             choices = {"bank": self.bank, "kinds": kinds, "sample": sample, "negation": negation}
+            choices["is_headline"] = is_stored and (kinds, sample, negation) == headline_choices
             for name, terms in specifications.items():
                 for row in _estimate_terms(rows, terms, self.text_terms, design.newey_west):
                     yield choices | {"specification": name} | row

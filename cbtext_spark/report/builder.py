@@ -1,6 +1,7 @@
 """The `report` command: every fresh table -> one page, and static figures."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,11 @@ from cbtext_spark.index.tables import INDEX_REVISIONS, SENTIMENT_INDEX
 from cbtext_spark.ingest.stage import INGEST_STAGE, resolve_bank_name
 from cbtext_spark.io.table_writers import write_file
 from cbtext_spark.query.measure_names import BUILT_IN_MEASURES, resolve_measure
-from cbtext_spark.query.measures import NetScore
+from cbtext_spark.query.measures import ClassShare, NetScore
 from cbtext_spark.regression.stage import REGRESS_STAGE
 from cbtext_spark.regression.variants import describe_robustness
 from cbtext_spark.report import corpus_rows, document_rows, index_rows, page, topic_rows
+from cbtext_spark.report.answers import describe_answers
 from cbtext_spark.report.methods import describe_methods
 from cbtext_spark.report.optional_rows import (
     collect_optional_rows,
@@ -37,7 +39,9 @@ from cbtext_spark.topics.typical_documents import list_typical_documents
 _TREND_DIGITS = 4
 
 
-def write_report(context: RunContext, path: Path, bank: str | None) -> None:
+def write_report(
+    context: RunContext, path: Path, bank: str | None, has_quotes: bool = True
+) -> None:
     """Write the page to `path`, and its figures beside it; both show `bank` first."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"--out {path} should end in .html.")
@@ -50,8 +54,9 @@ def write_report(context: RunContext, path: Path, bank: str | None) -> None:
         tables = document_rows.read_document_rows(context, has_themes)
         documents = tables["documents"]
         metadata = _build_metadata(context, tables, bank)
+        metadata["hasQuotes"] = has_quotes
         for step, collect_rows, share in (
-            ("sentences", _collect_sentence_rows, 0.3),
+            ("sentences", partial(_collect_sentence_rows, has_quotes=has_quotes), 0.3),
             ("topics", _collect_topic_rows, 0.1),
             ("the corpus", _collect_corpus_rows, 0.3),
             ("optional measures", collect_optional_rows, 0.05),
@@ -59,19 +64,18 @@ def write_report(context: RunContext, path: Path, bank: str | None) -> None:
             context.progress.start_step(step, share)
             tables |= collect_rows(context, documents)
         context.progress.start_step("rendering", 0.15)
+        metadata["quotedMeasures"] = sorted(set(tables.get("quotes", {}).get("measure", [])))
         trends = index_rows.build_trend_rows(context.warehouse.read_pandas(SENTIMENT_INDEX))
-        figures = page.render_figures(
-            _select_figure_rows(tables, trends, metadata), metadata["groups"]
-        )
+        figure_rows = _select_figure_rows(tables, trends, metadata)
         tables["trends"] = trends[["bank", "label", "month", "trend", "error"]].dropna()
         tables["trends"] = tables["trends"].round(_TREND_DIGITS)
         tables["documents"] = documents.drop(columns=["doc_id", "document", "year"])
         tables["documents"]["date"] = documents["date"].astype(str)
         tables = {name: rows for name, rows in tables.items() if len(rows)}
-        html = page.render_page(
-            tables, metadata, _build_template_values(context, tables), library.result()
-        )
-    write_file(path, html.encode())
+        values = _build_template_values(context, tables)
+        html = executor.submit(page.render_page, tables, metadata, values, library.result())
+        figures = page.render_figures(figure_rows, metadata["groups"])
+    write_file(path, html.result().encode())
     for name, content in figures.items():
         write_file(get_figure_directory(path) / name, content)
     for part, command in list_missing_parts(context).items():
@@ -96,7 +100,10 @@ def _build_metadata(context: RunContext, tables: page.Tables, bank: str | None) 
     ranges: dict[str, Any] = {name: measure.bounds for name, measure in BUILT_IN_MEASURES.items()}
     del ranges["decision"]  # the briefing shows it, and no chart
     ranges["score"] = [None, None] if is_rate else NetScore.bounds
+    class_shares = document_rows.list_shown_shares(context)
+    ranges |= dict.fromkeys(class_shares, ClassShare.bounds)
     return {
+        "classShares": class_shares,
         "bank": bank or banks[0],
         "banks": list(banks),
         "measures": [m for m in ranges if m in documents or m == "attention" and themes],
@@ -132,6 +139,7 @@ def _build_template_values(context: RunContext, tables: page.Tables) -> dict[str
     summaries = {stage.name: context.get_summary(stage).model_dump(mode="json") for stage in stages}
     update_count = context.get_record(TOKENIZE_STAGE).update_count
     has_user_labels = bool(context.manifest.user_labels)
+    answers = describe_answers(context) if "regression" in tables else {}
     curves = tables["curve"].groupby("bank") if "curve" in tables else []
     return describe_methods(context.settings, summaries, update_count, has_user_labels) | {
         "document_count": len(tables["documents"]),
@@ -142,21 +150,27 @@ def _build_template_values(context: RunContext, tables: page.Tables) -> dict[str
         },
         "missing": list(list_missing_parts(context)),
         "note": context.get_summary(REGRESS_STAGE).note if "regression" in tables else "",
+        "answers": answers,
         "findings": {bank: " ".join(describe_robustness(rows)) for bank, rows in curves},
     }
 
 
-def _collect_sentence_rows(context: RunContext, documents: pd.DataFrame) -> page.Tables:
+def _collect_sentence_rows(
+    context: RunContext, documents: pd.DataFrame, has_quotes: bool
+) -> page.Tables:
+    tables = document_rows.list_redlines(context, documents)
     lexicons = {}
     if "stance" in documents:
+        tables["sections"] = document_rows.read_section_stances(context, documents)
         tone_lexicon = resolve_measure(context, "tone").find_lexicon()
         lexicons = {"stance": None, "tone": tone_lexicon}
     if lexicon := load_index_lexicon(context):
         lexicons[document_rows.get_index_measure(context)] = lexicon
-    return {
-        "quotes": read_quotes(context, documents, lexicons) if lexicons else pd.DataFrame(),
-        "redlines": document_rows.list_redlines(context, documents),
-    }
+    if not has_quotes:
+        del tables["redlines"]
+    elif lexicons:
+        tables["quotes"] = read_quotes(context, documents, lexicons)
+    return tables
 
 
 def _collect_topic_rows(context: RunContext, documents: pd.DataFrame) -> page.Tables:
@@ -177,7 +191,7 @@ def _collect_topic_rows(context: RunContext, documents: pd.DataFrame) -> page.Ta
         "map": topics.drop(columns="model_id"),
         "terms": pd.concat(map(topic_rows.list_relevant_terms, models)),
         "typical": typical[["scope", "topic", "date", "title", "bank", "share"]],
-        "topic_years": document_rows.sum_topic_shares(context, documents),
+        "topic_shares": document_rows.read_topic_shares(context, documents),
         "coherence": curve,
         "perplexity": curve.dropna(subset="perplexity")[["scope", "k", "chosen_k", "perplexity"]],
         "priors": topic_rows.average_scores_by_priors(read_pandas(GRID)),

@@ -10,25 +10,27 @@ from cbtext_spark.measures.lexical.stage import compute_zipf_rows
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.tokens.tables import TOKENS
 
-_PERIOD_YEARS = 5
 _CLOUD_WORDS = 50
 _BAR_COUNT = 15
 _ENTITY_COUNT = 15
-# A term that leads in any of a bank's periods is listed in all of them, so sums of periods are exact.
+# A term that leads in any of a bank's years is listed in all of them, so its sums over years are exact.
 # The rows of `spectrum` have no term, and count terms by their frequency, for the Zipf fit.
 _TERM_QUERY = f"""
     WITH counts AS MATERIALIZED (
-        SELECT bank, period, term, count(*) AS count FROM (
-            SELECT documents.bank, period, unnest(tokens) AS term FROM tokens JOIN documents USING (doc_id)
+        SELECT bank, year, term, count(*) AS count FROM (
+            SELECT documents.bank, year, unnest(tokens) AS term FROM tokens JOIN documents USING (doc_id)
         ) GROUP BY ALL
     ), totals AS MATERIALIZED (
-        SELECT bank, period, term, sum(count)::BIGINT AS count FROM counts GROUP BY ROLLUP (bank, period), term
+        SELECT bank, term, sum(count)::BIGINT AS count FROM counts GROUP BY ALL
     ), leading_terms AS (
         SELECT bank,
             unnest(min_by(term, (-count, term), {_CLOUD_WORDS})[:if(phrase, {_BAR_COUNT}, {_CLOUD_WORDS})]) AS term
-        FROM (SELECT *, contains(term, '_') AS phrase FROM totals) GROUP BY bank, period, phrase
+        FROM (SELECT *, contains(term, '_') AS phrase FROM (FROM counts UNION ALL BY NAME FROM totals))
+        GROUP BY bank, year, phrase
     ), spectrum AS (
-        SELECT bank, count, count(*) AS terms FROM totals WHERE period IS NULL GROUP BY ALL
+        SELECT bank, count, count(*) AS terms
+        FROM (FROM totals UNION ALL BY NAME SELECT term, sum(count)::BIGINT AS count FROM totals GROUP BY term)
+        GROUP BY ALL
     )
     FROM counts SEMI JOIN leading_terms USING (bank, term) UNION ALL BY NAME FROM spectrum
 """
@@ -44,27 +46,23 @@ def _select_top_rows(
 
 
 def list_frequent_terms(context: RunContext, documents: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Return the most frequent words and phrases by bank and period, and the Zipf curves."""
-    periods = documents["year"] - documents["year"] % _PERIOD_YEARS
+    """Return the most frequent words and phrases by bank and year, and the Zipf curves."""
+    bank_ids, banks = documents["bank"].factorize(sort=True)  # numbers are quicker to group by
     rows = run_query(
         _TERM_QUERY,
         tokens=context.warehouse.stream_batches(TOKENS, ["doc_id", "tokens"]),
-        documents=pa.table(documents[["doc_id", "bank"]].assign(period=periods)),
+        documents=pa.table(documents[["doc_id", "year"]].assign(bank=bank_ids)),
     )
+    rows["bank"] = rows["bank"].map(pd.Series(banks))
     spectrum = rows.dropna(subset="terms").fillna({"bank": POOLED}).astype({"terms": int})
     spectrum = spectrum.rename(columns={"bank": "scope", "count": "total_count", "terms": "count"})
     spectrum = spectrum[spectrum["scope"].isin(context.get_summary(DTM_STAGE).scopes)]
-    top = rows.dropna(subset="term").drop(columns="terms").sort_values(["bank", "term", "period"])
+    top = rows.dropna(subset="term").drop(columns="terms").sort_values(["bank", "term", "year"])
     top = top.assign(phrase=top["term"].str.contains("_"), term=top["term"].str.replace("_", " "))
     return {
-        "frequencies": top.astype({"period": int}),
+        "frequencies": top.astype({"year": int}),
         "zipf": compute_zipf_rows(context, spectrum),
     }
-
-
-def average_readability_by_year(measures: pd.DataFrame, documents: pd.DataFrame) -> pd.DataFrame:
-    groups = measures.merge(documents, on="doc_id").groupby(["bank", "year"], as_index=False)
-    return groups.agg(grade=("flesch_kincaid", "mean"), documents=("doc_id", "size"))
 
 
 def list_top_entities(counts: pa.RecordBatchReader) -> pd.DataFrame:
@@ -75,11 +73,6 @@ def list_top_entities(counts: pa.RecordBatchReader) -> pd.DataFrame:
     return _select_top_rows(
         run_query(sql, counts=counts), ["bank"], "mentions", "name", _ENTITY_COUNT
     )
-
-
-def average_class_scores_by_year(classes: pd.DataFrame, documents: pd.DataFrame) -> pd.DataFrame:
-    dated = classes.dropna(subset="net_score").merge(documents, on="doc_id")
-    return dated.groupby(["bank", "model", "year"])["net_score"].mean().reset_index(name="value")
 
 
 def list_revised_months(revisions: pa.RecordBatchReader) -> pd.DataFrame:

@@ -23,6 +23,7 @@ from cbtext_spark.runner.freshness import get_state
 from cbtext_spark.runner.stage import Stage
 from cbtext_spark.sentences.stage import SENTENCES_STAGE
 
+_DIGITS = 4
 _OPTIONAL_PARTS: dict[str, Stage[Any]] = {
     "stance and themes": SENTENCES_STAGE,
     "regressions on the policy rate": REGRESS_STAGE,
@@ -49,7 +50,7 @@ def list_missing_parts(context: RunContext) -> dict[str, str]:
 def collect_optional_rows(context: RunContext, documents: pd.DataFrame) -> Tables:
     read_pandas = context.warehouse.read_pandas
     tables = {}
-    years = documents[["doc_id", "bank", "year"]]
+    numbers = documents[["doc_id", "document"]]
     if list_fresh_instances(context, REGRESS_STAGE):
         tables |= _collect_regression_rows(context, documents)
     if list_fresh_instances(context, ROBUSTNESS_STAGE):
@@ -58,9 +59,8 @@ def collect_optional_rows(context: RunContext, documents: pd.DataFrame) -> Table
         specs = [(bank, build_curve_spec(term, rows)) for (bank, term), rows in groups]
         tables |= {"curve": variants, "curve_specs": pd.DataFrame(specs, columns=["bank", "spec"])}
     if list_fresh_instances(context, MEASURE_STAGE):
-        tables["readability"] = corpus_rows.average_readability_by_year(
-            read_pandas(DOCUMENT_MEASURES, ["doc_id", "flesch_kincaid"]), years
-        )
+        grades = numbers.merge(read_pandas(DOCUMENT_MEASURES, ["doc_id", "flesch_kincaid"]))
+        tables["readability"] = grades.drop(columns="doc_id").dropna().round(_DIGITS)
     if list_fresh_instances(context, ENTITIES_STAGE):
         tables["entities"] = corpus_rows.list_top_entities(
             context.warehouse.stream_batches(ENTITY_COUNTS, ENTITY_COUNTS.names)
@@ -68,9 +68,8 @@ def collect_optional_rows(context: RunContext, documents: pd.DataFrame) -> Table
     if models := [stage.model for stage in list_fresh_instances(context, CLASSIFY_STAGE)]:
         tables["classifiers"] = read_pandas(CLASSIFIER_SCORES, CLASSIFIER_SCORES.names)
         classes = read_pandas(DOCUMENT_CLASSES, ["doc_id", "model", "net_score"])
-        tables["classes"] = corpus_rows.average_class_scores_by_year(
-            classes[classes["model"].isin(models)], years
-        )
+        scores = numbers.merge(classes[classes["model"].isin(models)])
+        tables["classes"] = scores.drop(columns="doc_id").dropna().round(_DIGITS)
     return tables
 
 

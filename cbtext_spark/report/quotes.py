@@ -46,11 +46,11 @@ def read_quotes(
     spans = pd.concat(
         _select_spans(context, documents, measure, lexicon).assign(measure=measure)
         for measure, lexicon in lexicons.items()
-    ).set_index("doc_id")
+    )
 
     def quote_batch(batch: pa.RecordBatch) -> Columns:
         texts = dict(zip(batch["doc_id"].to_pylist(), batch["clean_text"].to_pylist(), strict=True))
-        rows = spans[spans.index.isin(texts)].reset_index()
+        rows = spans.merge(batch.select(["doc_id"]).to_pandas())
         cuts = zip(rows["doc_id"], rows["start"], rows["end"], strict=True)
         rows["text"] = [_shorten_sentence(texts[doc_id][start:end]) for doc_id, start, end in cuts]
         return {
@@ -59,7 +59,7 @@ def read_quotes(
 
     types = dict.fromkeys(["doc_id", "measure", "text", "words"], "string")
     quotes = context.warehouse.map_rows(
-        DOCUMENTS, ["doc_id", "clean_text"], spans.index.unique(), quote_batch, types
+        DOCUMENTS, ["doc_id", "clean_text"], spans["doc_id"].unique(), quote_batch, types
     )
     for measure, rows in quotes.groupby("measure"):
         if lexicon := lexicons[measure]:

@@ -9,7 +9,8 @@ from scipy.spatial.distance import pdist, squareform
 from cbtext_spark.topics.model import TopicModel
 
 SHOWN_TERMS = 15
-_MIN_LABEL_DISTANCE = 0.05  # of the map's size
+_MIN_LABEL_DISTANCE = 0.065  # of the map's size
+_SEPARATION_STEPS = 100
 _RELEVANCE_STEPS = np.linspace(0, 1, 11)
 
 
@@ -19,16 +20,21 @@ def compute_topic_map(model: TopicModel) -> pd.DataFrame:
     centring = np.eye(model.k) - 1 / model.k
     values, vectors = np.linalg.eigh(-centring @ divergences**2 @ centring / 2)
     y, x = (vectors[:, -2:] * np.sqrt(values[-2:].clip(0))).T
+    x, y = separate_points(np.column_stack([x, y])).T
     rows = {"topic": range(model.k), "x": x, "y": y, "share": model.totals / model.totals.sum()}
-    # Where numbers would overlap, the larger topic keeps its own.
-    near = (
-        squareform(pdist(np.column_stack([x / (np.ptp(x) or 1), y / (np.ptp(y) or 1)])))
-        < _MIN_LABEL_DISTANCE
-    )
-    rows["numbered"] = numbered = np.zeros(model.k, bool)
-    for topic in range(model.k):
-        numbered[topic] = not (near[topic] & numbered).any()
     return pd.DataFrame(rows).assign(name=model.names, scope=model.scope, model_id=model.model_id)
+
+
+def separate_points(points: np.ndarray) -> np.ndarray:
+    """Return `points` scaled to the unit square, and moved apart until their numbers do not overlap."""
+    jitter = np.random.default_rng(0).normal(0, 1e-6, points.shape)  # separates equal points
+    points = (points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-12) + jitter
+    min_distance = min(_MIN_LABEL_DISTANCE, 0.7 / len(points) ** 0.5)
+    for _ in range(_SEPARATION_STEPS):
+        offsets = points[:, None] - points
+        distances = np.linalg.norm(offsets, axis=2, keepdims=True) + np.eye(len(points))[..., None]
+        points += (offsets / distances * (min_distance - distances).clip(0)).sum(axis=1) / 2
+    return points
 
 
 def list_relevant_terms(model: TopicModel) -> pd.DataFrame:

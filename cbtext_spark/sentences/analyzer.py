@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from cbtext_spark.measures.compact.model import load_sentence_model
+from cbtext_spark.measures.compact.tokens import split_tokens
 from cbtext_spark.sentences import stance as stance_rules
-from cbtext_spark.sentences.model import load_sentence_model
-from cbtext_spark.sentences.model_tokens import split_tokens
 from cbtext_spark.sentences.rules import WordLists
 from cbtext_spark.sentences.themes import WHOLE_DOCUMENT
 from cbtext_spark.text.chunks import DictionaryEncoded, to_bool_array
@@ -30,6 +30,8 @@ from cbtext_spark.text.words import Indices, WordSequence
 
 RULES = "rules"
 BUILT_IN_MODEL = "built-in model"
+# Split at the apostrophe, "ain't" and French words such as "j'ai" would match the entry "ai".
+_CONTRACTION = r"(?i)^\PL*(ain|[cdjlmnst]|qu)['’]\pL"
 _KINDS_WITHOUT_DECISIONS = ["speech", "interview", "transcript"]
 
 
@@ -200,6 +202,8 @@ def _select_decisions(documents: pa.RecordBatch, indices: Indices, signs: Indice
 def _mark_sentences(words: WordSequence, lists: WordLists, count: int) -> NDArray[np.bool_]:
     """Return a matrix of `count` sentences by list: whether the sentence has one of its entries."""
     matches = lists.find_all(words)
+    is_fragmented = to_bool_array(pc.match_substring_regex(words.chunks.distinct, _CONTRACTION))
+    matches = matches.take(~is_fragmented[words.chunks.rows.values[words.chunk[matches.position]]])
     has_match = np.zeros((count, len(lists.names)), bool)
     has_match[words.sentence[matches.position], matches.entry] = True
     return has_match

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from cbtext_spark import UserError, demo
+from cbtext_spark import Project, UserError, demo
 from cbtext_spark.query.series import remove_fixed_effects
 from tests.support import open_project, read_table
 
@@ -119,3 +119,18 @@ def test_a_stored_speakers_terminal_codes_reach_no_error(spark, tmp_path):
     with pytest.raises(UserError, match="Ann") as raised:
         project.show("documents", speakers="Nobody")
     assert str(raised.value).isprintable()
+
+
+def test_a_meeting_has_the_documents_since_the_previous_one(meetings_warehouse, tmp_path):
+    project = Project(meetings_warehouse)
+    days = project.series("stance", frequency="document").set_index("period")["value"]
+    meetings = project.series("stance", kinds="statement", frequency="day")["period"].tolist()
+    expected = {
+        end: days[(days.index < end) & (days.index >= start)].mean()
+        for start, end in zip([days.index.min(), *meetings], meetings, strict=False)
+    }
+    actual = project.series("stance", frequency="meeting").set_index("period")["value"]
+    assert actual.to_dict() == pytest.approx(expected)
+    (path := tmp_path / "meetings.csv").write_text("date\n2016-02-16\n")
+    [count] = project.series("stance", frequency="meeting", meetings=path)["documents"]
+    assert count == 3

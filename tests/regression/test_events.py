@@ -62,3 +62,30 @@ def test_the_p_value_of_few_events_is_from_the_t_distribution():
     result = regress_events(pd.DataFrame({"change": change, "move": change + noise}, days))
     statistic = abs(result["estimate"] / result["std_error"])
     assert result["p_value"] == pytest.approx(2 * scipy.stats.t.sf(statistic, df=10))
+
+
+def test_controls_equal_statsmodels_and_appear_in_the_tables(
+    meetings_warehouse, market, cli, tmp_path
+):
+    path, rows = market
+    rows = rows.assign(oil=np.random.default_rng(1).normal(size=len(rows)))[1:]  # a day has none
+    rows[["Date", "oil"]].to_csv(tmp_path / "oil.csv", index=False)
+    expected = smf.ols("Move ~ change + oil + Level", rows).fit(cov_type="HC1", use_t=True)
+    options = {"kinds": "statement", "rows": "window = 'statement'", "out": tmp_path / "table"}
+    results = Project(meetings_warehouse).event_study(
+        path, "Move", controls=[tmp_path / "oil.csv", "Level"], **options
+    )
+    actual = results[["events", "estimate", "std_error", "oil_estimate", "level_p_value"]].iloc[0]
+    assert actual.tolist() == pytest.approx(
+        [
+            len(rows),
+            expected.params["change"],
+            expected.bse["change"],
+            expected.params["oil"],
+            expected.pvalues["Level"],
+        ]
+    )
+    for name in ("table.md", "table.tex"):
+        text = (tmp_path / name).read_text()
+        assert f"{expected.params['oil']:.3f}" in text
+        assert "Documents: statement. Controls: level, oil." in text

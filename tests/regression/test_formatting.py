@@ -29,7 +29,10 @@ def test_the_table_states_the_forecasts_direction_and_compiles(tmp_path):
     cells = {row[0]: dict(zip(panel.rows[0], row, strict=True)) for row in panel.rows}
     verdicts = parts["forecasts"].set_index("specification")["verdict"]
     assert cells["Forecasts"]["(2) MON_POL"] == verdicts["mon_pol"] == "better"
-    assert cells["Forecasts"]["(5) CBSIw, macro"] == verdicts["cbsiw_macro"] == "worse"
+    assert cells["Forecasts"]["(5) CBSIw, macro"] == verdicts["cbsiw_macro"] == "no difference"
+    scores = parts["forecasts"].set_index("specification").loc["cbsiw_macro"]
+    gain = scores["log_score"] - scores["baseline_log_score"]
+    assert cells["Forecast gain"]["(5) CBSIw, macro"] == f"{gain:.3f}"
 
     table = formatting.format_latex([panel], formatting.describe_model())
     preamble = r"\documentclass{article}\usepackage[margin=1in]{geometry}\usepackage{booktabs}"

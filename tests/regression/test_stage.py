@@ -78,7 +78,25 @@ def test_macro_series_and_excluded_periods_through_the_api(warehouse, tmp_path, 
     fits = read_table(warehouse, "regression_fits").set_index(["bank", "specification"])
     candidates = fits[["months", "without_index", "without_macro"]].sum(axis=1)
     assert (candidates[BANK, "cbsiw_macro"], candidates[demo.BANKS[1], "cbsiw"]) == (70 - 12, 70)
-    estimates = Project(warehouse).regress(str(rates), macro_path, out=str(tmp_path / "table"))
+    assert f"Excluded: {BANK}, 2017-01 to 2017-12." in (warehouse / "regression.md").read_text()
+    estimates = Project(warehouse).regress(
+        str(rates), macro_path, out=str(tmp_path / "table"), robustness=True, seeds=1
+    )
+    headlines = (
+        read_table(warehouse, "regression_robustness")
+        .query("is_headline")
+        .dropna(subset="estimate")
+    )
+    key = ["bank", "specification", "term"]
+    pairs = headlines.merge(read_table(warehouse, "regression"), on=key).merge(
+        read_table(warehouse, "regression_fits"), on=key[:2]
+    )
+    assert len(pairs) == len(headlines) == 6
+    np.testing.assert_allclose(pairs["estimate_x"], pairs["estimate_y"])
+    assert (pairs["observations"] == pairs["months"]).all()
+    curve = (tmp_path / "table-curve.svg").read_text()
+    assert "Macro terms: yes" in curve
+    assert "_macro" not in curve
     assert estimates.where("term = 'inflation'").count() == 2
     assert "Inflation" in (tmp_path / "table.md").read_text()
 
@@ -106,6 +124,11 @@ def test_an_own_series_with_controls_lags_and_newey_west_equals_statsmodels(
     ]
     files = ["--rates", tmp_path / "rates.csv", "--controls", tmp_path / "controls.csv"]
     assert "Newey-West errors (3 lags)" in cli("regress", "-w", warehouse, *files, *options)
+    note = (warehouse / "regression.md").read_text()
+    assert r"Documents: speech. Excluded: no period. Controls: oil\_price." in note
+    assert "pseudo out-of-sample" in note
+    alone = read_table(warehouse, "regression").query("specification == 'series_no_lag'")
+    assert set(alone["term"]) == {"tone", "tone_lag1", "cut|hold", "hold|hike"}
 
     rate = rates["rate"].astype(float)
     tone = Project(warehouse).series("tone", banks=BANK)["value"]

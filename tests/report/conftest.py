@@ -3,12 +3,14 @@
 import shutil
 from urllib.parse import urlencode
 
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
 from cbtext_spark import Project, demo
+from tests.report.corpus import generate_documents
 from tests.report.pages import MARKUP, SOURCE_URL, wait_until_drawn
-from tests.support import find_program, write_rows
+from tests.support import find_program, open_project, write_rows
 
 BROWSER_ARGUMENTS = [
     "--disable-background-networking",
@@ -27,6 +29,22 @@ def updated(tutorial, tmp_path_factory):
     rows = [first | late, second | late | {"bank": MARKUP, "url": "javascript:window.ran=1"}]
     meetings = write_rows(directory / "meetings.csv", demo.generate_meetings())
     project.update([write_rows(directory / "late.csv", rows), meetings])
+    project.report(directory / "report.html")
+    return directory
+
+
+@pytest.fixture(scope="package")
+def varied(tutorial, tmp_path_factory):
+    """The tutorial's warehouse plus banks with gaps and changing sources, and every optional part."""
+    directory = tmp_path_factory.mktemp("varied")
+    project = open_project(shutil.copytree(tutorial / "warehouse", directory / "warehouse"))
+    project.update(pd.DataFrame(generate_documents()))
+    project.regress(tutorial / "cbtext-demo/rates.csv", robustness=True, seeds=1)
+    project.measure()
+    speeches = pd.DataFrame(demo.generate_speeches(seed=8)[:80])
+    labels = speeches["title"].eq(speeches["title"][0]).map({True: "positive", False: "negative"})
+    speeches.assign(text=speeches["text"].str[:80], label=labels).to_csv(directory / "mood.csv")
+    project.classify(train=directory / "mood.csv")
     project.report(directory / "report.html")
     return directory
 

@@ -157,12 +157,12 @@ def test_word_counts_are_of_the_chosen_bank_and_period(open_report, tutorial):
     assert plotted["count"].tolist() == counts[plotted["term"]].tolist() == counts.head(15).tolist()
 
 
-def test_banks_are_compared_as_deviations_from_their_own_means(open_report, tutorial):
-    page = open_report(tutorial, measure="tone", compared=BOREALIA)
+def test_banks_are_compared_by_level_or_as_deviations(open_report, tutorial):
+    page = open_report(tutorial, measure="tone", compared=BOREALIA, centred="on")
     index = read_table(tutorial / "warehouse", "sentiment_index").query("series == 'CBSIw'")
     deviations = index["filtered"] - index.groupby("bank")["value"].transform("mean")
     np.testing.assert_allclose(download_rows(page, "compare")[1]["value"], deviations, atol=1e-4)
-    page.check("#choose-levels")
+    page.uncheck("#choose-centred")
     levels = download_rows(page, "compare")[1]["value"]
     np.testing.assert_allclose(levels, index["filtered"], atol=1e-4)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from cbtext_spark import UserError
+from cbtext_spark import UserError, score_text
 from cbtext_spark.sentences.themes import load_themes
 
 
@@ -25,3 +25,17 @@ def test_an_unusable_theme_is_refused(tmp_path, content):
     (path := tmp_path / "a.toml").write_text(content)
     with pytest.raises(UserError, match="a.toml"):
         load_themes(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_on_ai"),
+    [
+        ("It ain't so.", False),
+        ("As they say in Paris, j’ai fini, and that is all.", False),
+        ("AI's cost fell.", True),
+        ("Use 'AI'.", True),
+    ],
+)
+def test_a_part_of_a_contraction_matches_no_theme(text, is_on_ai):
+    [sentence] = score_text(text)["by_sentence"]
+    assert ("artificial_intelligence" in sentence["themes"]) == is_on_ai

@@ -1,5 +1,6 @@
 // The first screen: the bank's latest months against the months before.
-import { metadata, selectRows } from "data";
+import { documentsByBank, metadata } from "data";
+import { buildDecisionCard } from "redline";
 import { state } from "state";
 import {
   isInPeriod,
@@ -15,7 +16,6 @@ import {
   createElement,
   describeView,
   formatCount,
-  formatDay,
   formatMonth,
   formatName,
   formatSigned,
@@ -23,8 +23,7 @@ import {
 } from "text";
 
 const WINDOW_MONTHS = 3,
-  THEME_COUNT = 3,
-  CONTEXT_WORDS = 5;
+  THEME_COUNT = 3;
 const WORDS = {
   stance: {
     signs: ["dovish", "neutral", "hawkish"],
@@ -50,10 +49,20 @@ function describeLevel(value, { signs, bounds }) {
   );
 }
 
+/** Return why the latest window has nothing to be compared with. */
+function describeGap(windows) {
+  if (windows.has(1)) return "No document of the three months before has a value.";
+  const previous = [...windows].findLast(([age]) => age > 0)?.[1].at(-1);
+  const gap = previous
+    ? `: no document lies between ${formatMonth(previous.month)} and ${formatMonth(windows.get(0)[0].month)}`
+    : "";
+  return `Nothing earlier to compare with${gap}.`;
+}
+
 /** Compare the latest window with the one before, against the spread of documents within all windows. */
-function describeMove(measure, summaries) {
+function describeMove(measure, summaries, windows) {
   const [latest, previous] = [0, 1].map((age) => summaries.get(age));
-  if (!previous?.documents) return ["No document in the three months before to compare with."];
+  if (!previous?.documents) return [describeGap(windows)];
   const groups = [...summaries.values()].filter((group) => group.documents);
   const freedom = sumValues(groups.map((group) => group.documents - 1)),
     change = latest.value - previous.value;
@@ -105,7 +114,7 @@ function buildMeasureCard(measure, windows) {
       "card",
       heading,
       level,
-      createElement("p", "", ...describeMove(measure, summaries)),
+      createElement("p", "", ...describeMove(measure, summaries, windows)),
       createElement("p", "note", basis),
     ),
     { id: `briefing-${measure}` },
@@ -133,9 +142,9 @@ function buildThemeCard(windows) {
   const content = items.length
     ? [
         createElement("ul", "", ...items),
-        createElement("p", "note", "Share of sentences, before and now."),
+        createElement("p", "note", "Mean share of a document's sentences, before and now."),
       ]
-    : [createElement("p", "", "None.")];
+    : [createElement("p", "", windows.has(1) ? "None." : describeGap(windows))];
   return Object.assign(
     createElement(
       "div",
@@ -147,62 +156,39 @@ function buildThemeCard(windows) {
   );
 }
 
-function buildRedline() {
-  const runs = selectRows("redlines", { bank: state.bank });
-  if (!runs.length || !isInPeriod(runs[0].date.slice(0, 7))) return [];
-  const parts = runs.flatMap(({ change, text }) => {
-    if (change !== "unchanged")
-      return [createElement(change === "added" ? "ins" : "del", "", text), " "];
-    const words = text.split(" "),
-      isLong = words.length > 3 * CONTEXT_WORDS;
-    return [
-      (isLong
-        ? [...words.slice(0, CONTEXT_WORDS), "…", ...words.slice(-CONTEXT_WORDS)]
-        : words
-      ).join(" "),
-      " ",
-    ];
-  });
-  const heading = createElement(
-    "h3",
-    "",
-    `The last statement: ${formatDay(runs[0].date)}, against ${formatDay(runs[0].previous_date)}`,
-  );
-  const text = Object.assign(createElement("p", "redline", ...parts), { tabIndex: 0 });
-  const card = createElement(
-    "div",
-    "card wide",
-    heading,
-    createElement("p", "", runs[0].summary),
-    text,
-  );
-  return [Object.assign(card, { id: "briefing-redline" })];
+function describeEmptySelection() {
+  const months = documentsByBank.get(state.bank).map((row) => row.month);
+  if (months.at(-1) < state.from)
+    return `This bank's documents end in ${formatMonth(months.at(-1))}, before the chosen period.`;
+  if (state.to && months[0] > state.to)
+    return `This bank's documents start in ${formatMonth(months[0])}, after the chosen period.`;
+  return "No document matches these choices.";
 }
 
 export function renderBriefing() {
   const rows = selectDocuments(state.bank, (month) => month <= (state.to || "9999"));
   const cards = document.getElementById("cards"),
+    decision = document.getElementById("last-decision"),
     period = document.getElementById("briefing-period");
   document.getElementById("briefing-bank").textContent = state.bank;
-  if (!rows.length) {
-    period.textContent = "No document matches these choices.";
+  if (!rows.length || !isInPeriod(rows.at(-1).month)) {
+    period.textContent = describeEmptySelection();
+    decision.replaceChildren();
     return cards.replaceChildren();
   }
-  const last = toMonthNumber(rows.at(-1).month),
-    selection = describeView(["theme", "label", "kind"]);
+  const last = toMonthNumber(rows.at(-1).month);
+  const first = Math.max(last - WINDOW_MONTHS + 1, state.from ? toMonthNumber(state.from) : 0);
   const windows = Map.groupBy(rows, (row) =>
-    Math.floor((last - toMonthNumber(row.month)) / WINDOW_MONTHS),
+    Math.max(Math.ceil((first - toMonthNumber(row.month)) / WINDOW_MONTHS), 0),
   );
-  period.textContent = [
-    `${formatMonth(toMonth(last - WINDOW_MONTHS + 1))} to ${formatMonth(toMonth(last))}`,
-    selection,
-  ]
+  const months = new Set([first, last].map((number) => formatMonth(toMonth(number))));
+  period.textContent = [[...months].join(" to "), describeView(["theme", "label", "kind"])]
     .filter(Boolean)
     .join(" · ");
   const measures = metadata.measures.filter((measure) => measure in WORDS).slice(0, 2);
   cards.replaceChildren(
     ...measures.map((measure) => buildMeasureCard(measure, windows)),
     ...(metadata.themes.length ? [buildThemeCard(windows)] : []),
-    ...buildRedline(),
   );
+  decision.replaceChildren(buildDecisionCard(first));
 }

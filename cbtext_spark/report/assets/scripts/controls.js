@@ -1,8 +1,17 @@
 // The controls, which show the state and change it.
 import { documentsByBank, metadata, selectRows } from "data";
-import { getBankColor, listKinds, listShownBanks, state, updateState } from "state";
+import { bindPeriod, renderPeriod } from "period";
+import {
+  getBankColor,
+  listKinds,
+  listShownBanks,
+  listThemes,
+  MAX_COMPARED,
+  state,
+  updateState,
+} from "state";
 import { buildSeries, resolveMonth, toMonth, toMonthNumber } from "statistics";
-import { createElement, formatLabel, formatMonth, formatName, MEASURES } from "text";
+import { createElement, formatBank, formatLabel, formatMonth, formatName, MEASURES } from "text";
 
 const getControl = (name) =>
   /** @type {HTMLInputElement} */ (document.getElementById(`choose-${name}`));
@@ -10,7 +19,7 @@ const getControl = (name) =>
 const selectElements = (selector) => document.querySelectorAll(selector);
 /** @type {(values: string[], format?: (value: string) => string) => string[][]} */
 const toOptions = (values, format = String) => values.map((value) => [value, format(value)]);
-const sortedBanks = metadata.banks.toSorted((a, b) => a.localeCompare(b));
+const sortedBanks = metadata.banks.toSorted((a, b) => formatBank(a).localeCompare(formatBank(b)));
 
 function fillSelect(name, options, selected = state[name]) {
   const select = getControl(name),
@@ -27,7 +36,7 @@ function renderChips() {
   const container = document.getElementById("chips");
   container?.replaceChildren(
     ...state.compared.map((bank, index) => {
-      const chip = createElement("button", "chip", `${bank} ×`);
+      const chip = createElement("button", "chip", `${formatBank(bank)} ×`);
       chip.style.borderLeftColor = getBankColor(bank);
       chip.ariaLabel = `Remove ${bank}`;
       chip.onclick = () => {
@@ -43,11 +52,14 @@ function renderChips() {
 export function renderControls() {
   const series = buildSeries(),
     months = series.filter((row) => row.value !== null).map((row) => row.month);
-  const themes = toOptions(state.measure === "score" ? [] : metadata.themes, formatName);
-  fillSelect("bank", toOptions(sortedBanks));
+  const themes = toOptions(listThemes(), formatName);
+  fillSelect("bank", toOptions(sortedBanks, formatBank));
   fillSelect(
     "added",
-    toOptions(sortedBanks.filter((bank) => !listShownBanks().includes(bank))),
+    toOptions(
+      sortedBanks.filter((bank) => !listShownBanks().includes(bank)),
+      formatBank,
+    ),
     null,
   );
   fillSelect(
@@ -66,8 +78,13 @@ export function renderControls() {
       `${row.topic}: ${row.name}${row.stability === null ? "" : ` (stability ${row.stability.toFixed(2)})`}`,
     ]),
   );
-  for (const name of ["from", "to", "relevance"]) getControl(name).value = state[name];
-  if (getControl("levels")) getControl("levels").checked = Boolean(state.levels);
+  getControl("relevance").value = state.relevance;
+  if (getControl("centred")) getControl("centred").checked = Boolean(state.centred);
+  document.getElementById("compare-problem")?.replaceChildren();
+  const hasRegression = selectRows("regression", { bank: state.bank }).length > 0;
+  document.getElementById("regression-results")?.toggleAttribute("hidden", !hasRegression);
+  document.getElementById("no-regression")?.toggleAttribute("hidden", hasRegression);
+  renderPeriod();
   for (const name of ["scope", "bank"]) {
     for (const paragraph of selectElements(`[data-${name}]`))
       paragraph.hidden = paragraph.dataset[name] !== state[name];
@@ -83,12 +100,16 @@ export function bindControls() {
           control.type === "checkbox" && !control.checked ? "" : control.value,
       });
   }
-  getControl("relevance").oninput = getControl("relevance").onchange;
-  document
-    .getElementById("add-bank")
-    ?.addEventListener("click", () =>
-      updateState({ compared: [...state.compared, getControl("added").value] }),
-    );
+  getControl("relevance").oninput = () =>
+    updateState({ relevance: getControl("relevance").value }, true);
+  bindPeriod();
+  document.getElementById("add-bank")?.addEventListener("click", () => {
+    if (state.compared.length < MAX_COMPARED)
+      updateState({ compared: [...state.compared, getControl("added").value] });
+    else
+      document.getElementById("compare-problem").textContent =
+        `At most ${MAX_COMPARED} banks can be added. Remove one first.`;
+  });
   for (const button of selectElements("[data-years]")) {
     button.onclick = () => {
       const last = toMonthNumber(documentsByBank.get(state.bank).at(-1).month),
@@ -104,5 +125,5 @@ export function bindControls() {
     };
   }
   const isWide = matchMedia("(min-width: 60rem)").matches;
-  document.getElementById("filters").toggleAttribute("open", isWide);
+  for (const element of selectElements(".open-if-wide")) element.toggleAttribute("open", isWide);
 }

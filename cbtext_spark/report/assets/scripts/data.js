@@ -28,9 +28,18 @@ for (const row of documents) {
 }
 for (const row of tables.theme_values ?? []) documents[row.document].themes.set(row.theme, row);
 for (const row of tables.quotes ?? []) documents[row.document].quotes[row.measure] = row;
+for (const row of tables.topic_shares ?? []) documents[row.document].shares = row.shares;
 
 export const documentsByBank = Map.groupBy(documents, (row) => row.bank);
 export const listDistinct = (rows, column) => [...new Set(rows.map((row) => row[column]))];
+
+/** Return the rows of a table by document, of only `rows`, each with its document's `year`. */
+export function joinDocuments(name, rows) {
+  const selected = new Set(rows);
+  return (tables[name] ?? [])
+    .filter((row) => selected.has(documents[row.document]))
+    .map((row) => ({ ...row, year: documents[row.document].year }));
+}
 
 /** Return the rows of a table that have all of the given column values. */
 export function selectRows(name, values) {

@@ -61,6 +61,9 @@ async function plotChart(name, container, rows, parameters) {
   // Thousands of marks are no use to a screen reader, which gets the title and the CSV.
   container.querySelector("svg").setAttribute("aria-hidden", "true");
   Object.assign(container, { role: "img", ariaLabel: chart.title });
+  container.classList.toggle("scrollable", spec.width > width);
+  if (spec.width > width) container.tabIndex = 0;
+  else container.removeAttribute("tabindex");
   bindPointer(view, VIEWS[name].select);
   vegaViews.set(name, view);
 }
@@ -72,7 +75,13 @@ export async function drawFigure(figure) {
   const rows = view.getRows(),
     parameters = view.getParameters?.(rows),
     subtitle = describeView(view.controls);
-  const signature = JSON.stringify([container.clientWidth, rows, parameters, subtitle]);
+  const signature = JSON.stringify([
+    container.clientWidth,
+    rows,
+    parameters,
+    subtitle,
+    view.describe?.(),
+  ]);
   if (signatures.get(name) === signature || container.clientWidth < 100) return;
   signatures.set(name, signature);
   figure.querySelector(".subtitle").textContent = subtitle;
@@ -82,7 +91,9 @@ export async function drawFigure(figure) {
   Object.assign(container, { role: null, ariaLabel: null });
   container.style.minHeight = `${container.clientHeight}px`; // so that the page does not jump meanwhile
   if (!rows.length)
-    container.replaceChildren(createElement("p", "note", "Nothing for these choices."));
+    container.replaceChildren(
+      createElement("p", "note", view.emptyText ?? "Nothing for these choices."),
+    );
   else if (view.build) container.replaceChildren(...view.build(rows));
   else if (charts[name].columns)
     container.replaceChildren(
@@ -97,7 +108,7 @@ export async function drawFigure(figure) {
   container.style.minHeight = "";
 }
 
-export function downloadRows(name) {
+export function formatCsv(name) {
   // A leading quote keeps a spreadsheet from running a title as a formula.
   const formatField = (value) =>
     typeof value === "string"
@@ -108,7 +119,11 @@ export function downloadRows(name) {
   const lines = [columns, ...rows.map((row) => columns.map((column) => row[column]))].map((line) =>
     line.map(formatField).join(","),
   );
-  const file = new Blob(["\ufeff", lines.join("\r\n")], { type: "text/csv" });
+  return lines.join("\r\n");
+}
+
+export function downloadRows(name) {
+  const file = new Blob(["\ufeff", formatCsv(name)], { type: "text/csv" });
   const stem = `${name} ${describeView(VIEWS[name].controls)}`
     .toLowerCase()
     .match(/[\p{L}\d.]+/gu)

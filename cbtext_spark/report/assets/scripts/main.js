@@ -28,4 +28,5 @@ bindControls();
 loadState();
 addEventListener("hashchange", loadState);
 addEventListener("resize", drawFigures);
+addEventListener("toggle", drawFigures, { capture: true });
 window.report = { waitUntilDrawn: () => pendingDrawing };

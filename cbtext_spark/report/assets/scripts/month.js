@@ -1,4 +1,5 @@
 // One month's documents, as cards whose contributions add up to its value.
+import { metadata } from "data";
 import { state } from "state";
 import { buildSeries, getValue, resolveMonth, selectDocuments, sumValues } from "statistics";
 import {
@@ -13,13 +14,14 @@ import {
 } from "text";
 
 const CARDS_PER_SIDE = 2;
+const DECISIONS = { "-1": "rate cut", 0: "rate held", 1: "rate raised" };
 
 export function listMonthDocuments() {
   const month = resolveMonth(buildSeries())?.month;
   const rows = selectDocuments().filter((row) => row.month === month && getValue(row) !== null);
   return rows
     .map((row) => {
-      const { date, title, speaker, kind, label, url } = row,
+      const { date, title, speaker, kind, label, url, decision } = row,
         quote = !state.theme && row.quotes[state.measure];
       const values = { value: getValue(row), contribution: getValue(row) / rows.length };
       return {
@@ -28,6 +30,7 @@ export function listMonthDocuments() {
         speaker,
         kind,
         label,
+        decision: decision ?? null,
         ...values,
         url,
         quote: quote?.text ?? null,
@@ -63,6 +66,7 @@ function buildCard(row) {
     formatDay(row.date),
     row.speaker,
     formatLabel(row.label),
+    DECISIONS[row.decision],
     `own value ${formatSigned(row.value)}`,
   ];
   return createElement(
@@ -73,6 +77,15 @@ function buildCard(row) {
     createElement("p", "note", facts.filter(Boolean).join(" · ")),
     ...(row.quote ? [createElement("blockquote", "", ...markWords(row.quote, row.words))] : []),
   );
+}
+
+/** Return why a card may have no sentence. */
+function describeMissingQuotes() {
+  if (!metadata.hasQuotes) return "This page was made without source text.";
+  if (state.theme) return "The page holds no sentences by theme. Choose all themes to see some.";
+  if (!metadata.quotedMeasures.includes(state.measure))
+    return "The page holds no sentences for this measure.";
+  return `The page holds a sentence only for the ${CARDS_PER_SIDE} documents, of any subject and kind, that pulled a month most in each direction.`;
 }
 
 export function buildMonthPanel(rows) {
@@ -92,11 +105,17 @@ export function buildMonthPanel(rows) {
     trend !== null && `trend ${formatSigned(trend, 3)}`,
   ];
   const remainder = createElement(
-    "article",
+    "details",
     "",
-    buildContribution(sumValues(rest.map((row) => row.contribution))),
-    `The other ${formatCount(rest.length, "document")}`,
+    createElement(
+      "summary",
+      "",
+      buildContribution(sumValues(rest.map((row) => row.contribution))),
+      `The other ${formatCount(rest.length, "document")}`,
+    ),
+    ...rest.map(buildCard),
   );
+  remainder.open = rest.length === rows.length;
   return [
     createElement(
       "p",
@@ -115,5 +134,6 @@ export function buildMonthPanel(rows) {
         ),
     ),
     ...(rest.length ? [remainder] : []),
+    createElement("p", "note", rows.every((row) => row.quote) ? "" : describeMissingQuotes()),
   ];
 }

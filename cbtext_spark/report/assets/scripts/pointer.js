@@ -3,6 +3,8 @@ import { updateState } from "state";
 import { createElement } from "text";
 
 const MAX_DISTANCE = 40; // pixels from a point's centre
+const MIN_DRAG = 8; // pixels; a shorter move is a click that slipped
+let pressX = 0;
 const tooltip = document.getElementById("tooltip");
 const hideTooltip = () => (tooltip.hidden = true);
 
@@ -37,6 +39,7 @@ export function bindPointer(view, select) {
   view.container().onpointerleave = (event) => event.pointerType === "mouse" && hideTooltip();
   view.addEventListener("click", (event, target) => {
     const range =
+      Math.abs(event.clientX - pressX) >= MIN_DRAG &&
       view.container().querySelector(".zoom_brush") &&
       view.signal("zoom").date?.map((time) => new Date(time).toISOString().slice(0, 7));
     const item = findItem(event, target);
@@ -48,3 +51,4 @@ export function bindPointer(view, select) {
 
 addEventListener("scroll", hideTooltip);
 addEventListener("pointerdown", hideTooltip);
+addEventListener("pointerdown", (event) => (pressX = event.clientX), { capture: true });

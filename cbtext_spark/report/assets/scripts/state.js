@@ -24,7 +24,7 @@ const DEFAULTS = {
   from: "",
   to: "",
   month: "",
-  levels: "",
+  centred: "",
   scope: "",
   topic: "0",
   relevance: "0.6",
@@ -33,6 +33,9 @@ const listeners = [];
 export const state = {};
 
 export const listKinds = () => listDistinct(documentsByBank.get(state.bank), "kind").sort();
+/** Return the themes of the measure; a lexicon's or classifier's has values for whole documents only. */
+export const listThemes = () =>
+  ["score", ...metadata.classShares].includes(state.measure) ? [] : metadata.themes;
 export const listShownBanks = () => [state.bank, ...state.compared];
 export const getBankColor = (bank) => BANK_COLORS[state.colors.indexOf(bank)];
 export const addListener = (listener) => listeners.push(listener);
@@ -46,11 +49,7 @@ function normalizeState() {
   requireOneOf("measure", metadata.measures);
   requireOneOf("kind", listKinds());
   requireOneOf("label", metadata.labels);
-  requireOneOf(
-    "theme",
-    state.measure === "score" ? [] : metadata.themes,
-    state.measure === "attention" ? metadata.themes[0] : "",
-  );
+  requireOneOf("theme", listThemes(), state.measure === "attention" ? metadata.themes[0] : "");
   requireOneOf(
     "scope",
     metadata.scopes,
@@ -62,10 +61,9 @@ function normalizeState() {
   );
   if (!(state.relevance >= 0 && state.relevance <= 1)) state.relevance = DEFAULTS.relevance;
   for (const name of ["from", "to", "month"]) if (!MONTH.test(state[name])) state[name] = "";
-  if (state.to && state.from > state.to) [state.from, state.to] = [state.to, state.from];
   state.compared = [...new Set(state.compared)]
     .filter((bank) => bank !== state.bank && documentsByBank.has(bank))
-    .slice(-MAX_COMPARED);
+    .slice(0, MAX_COMPARED);
   // A bank keeps its color until a ninth bank needs one.
   state.colors = state.colors.slice(0, BANK_COLORS.length);
   for (const bank of listShownBanks().filter((shown) => !state.colors.includes(shown))) {
@@ -78,15 +76,20 @@ function normalizeState() {
   }
 }
 
-export function updateState(changes) {
-  const isNewBank = "bank" in changes && changes.bank !== state.bank;
-  Object.assign(state, isNewBank ? { month: "", scope: "" } : {}, changes);
+/** Apply `changes`. Each is a step in the browser's history, unless it `replacesStep`. */
+export function updateState(changes, replacesStep = false) {
+  if ("bank" in changes && changes.bank !== state.bank) {
+    const compared = state.compared.map((bank) => (bank === changes.bank ? state.bank : bank));
+    Object.assign(state, { month: "", scope: "", compared });
+  }
+  Object.assign(state, changes);
   normalizeState();
   const pairs = Object.entries(state).filter(([name, value]) => value !== DEFAULTS[name]);
   const parameters = new URLSearchParams(
     pairs.flatMap(([name, value]) => [value].flat().map((item) => [name, item])),
   );
-  history.replaceState(null, "", `#${parameters}`);
+  if (replacesStep) history.replaceState(null, "", `#${parameters}`);
+  else if (location.hash !== `#${parameters}`) history.pushState(null, "", `#${parameters}`);
   for (const listener of listeners) listener();
 }
 
@@ -97,5 +100,5 @@ export function loadState() {
       ? parameters.getAll(name)
       : (parameters.get(name) ?? fallback);
   }
-  updateState({});
+  updateState({}, true);
 }

@@ -14,13 +14,17 @@ export const isYearInPeriod = (year) =>
   `${year}-12` >= state.from && `${year}-01` <= (state.to || "9999");
 export const sumValues = (values) => values.reduce((total, value) => total + value, 0);
 
-export function selectDocuments(bank = state.bank, isSelectedMonth = isInPeriod) {
+export function selectDocuments(
+  bank = state.bank,
+  isSelectedMonth = isInPeriod,
+  kind = state.kind,
+) {
   return documentsByBank
     .get(bank)
     .filter(
       (row) =>
         isSelectedMonth(row.month) &&
-        [row.kind, ""].includes(state.kind) &&
+        [row.kind, ""].includes(kind) &&
         [row.label, ""].includes(state.label),
     );
 }
@@ -58,7 +62,10 @@ export function computeInterval(value, error) {
   };
 }
 
-/** Return a row for each value of `key`, with the summary of its documents. */
+/**
+ * Return a row for each value of `key`, with the summary of its documents.
+ * @returns {Record<string, any>[]}
+ */
 export function summarizeGroups(rows, key, measure, theme) {
   return [...Map.groupBy(rows, (row) => row[key])]
     .map(([name, group]) => {

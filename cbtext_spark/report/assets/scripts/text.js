@@ -2,6 +2,7 @@
 import { metadata } from "data";
 import { state } from "state";
 
+/** @type {Record<string, {title: string, scale: string}>} */
 export const MEASURES = {
   stance: { title: "Stance", scale: "from −1, dovish, to +1, hawkish" },
   tone: { title: "Tone", scale: "from −1, all negative words, to +1, all positive" },
@@ -9,9 +10,28 @@ export const MEASURES = {
     title: `Score by ${metadata.lexicon}`,
     scale: "by the lexicon or classifier that drives the index",
   },
-  attention: { title: "Attention", scale: "the share of sentences on the theme" },
-  forward_looking: { title: "Forward-looking", scale: "the share of sentences about the future" },
-  uncertainty: { title: "Uncertainty", scale: "the share of sentences that express doubt" },
+  attention: {
+    title: "Attention",
+    scale: "the mean over documents of their share of sentences on the theme",
+  },
+  forward_looking: {
+    title: "Forward-looking",
+    scale: "the mean over documents of their share of sentences about the future",
+  },
+  uncertainty: {
+    title: "Uncertainty",
+    scale: "the mean over documents of their share of sentences that express doubt",
+  },
+  ...Object.fromEntries(
+    metadata.classShares.map((name) => [
+      name,
+      {
+        title: `Share of ${name}`,
+        scale:
+          "the mean over documents of their share of sentences in that class, with no correction for the classifier's errors",
+      },
+    ]),
+  ),
 };
 
 /** Strings are appended as text nodes, so nothing from the corpus is parsed as markup. */
@@ -22,6 +42,11 @@ export function createElement(tag, className, ...children) {
 }
 
 export const formatName = (name) => (name[0].toUpperCase() + name.slice(1)).replaceAll("_", " ");
+/** Return a bank's name in a list, where typing "Fed" must find the Board and no Reserve Bank. */
+export const formatBank = (bank) =>
+  bank
+    .replace("Board of Governors of the Federal Reserve System", "Fed (Board of Governors)")
+    .replace(/^Federal Reserve Bank of (.*)/, "$1 Fed");
 export const formatLabel = (label) =>
   new Map(Object.entries(metadata.labelTitles)).get(label) ?? label;
 export const formatCount = (count, noun) =>
@@ -48,6 +73,10 @@ export function describeView(controls) {
     label: state.label && `documents on ${formatLabel(state.label).toLowerCase()}`,
     kind: state.kind && `${formatName(state.kind).toLowerCase()} only`,
     period: (state.from || state.to) && `${state.from || "start"} to ${state.to || "latest"}`,
+    years:
+      (state.from || state.to) &&
+      `whole years ${state.from.slice(0, 4) || "start"} to ${state.to.slice(0, 4) || "latest"}`,
+    centred: state.centred && "less each bank's mean",
     scope: metadata.scopes.length > 1 && `model of ${state.scope}`,
     topic: `topic ${state.topic}`,
     relevance: `relevance ${state.relevance}`,

@@ -1,6 +1,8 @@
 // For each figure: the controls that it obeys, its rows, and its changes to the chart's spec.
-import { metadata, selectRows, tables } from "data";
+import { joinDocuments, metadata, selectRows, tables } from "data";
+import { fadeThinCells, layerCells } from "heatmap";
 import { buildMonthPanel, listMonthDocuments } from "month";
+import { describeSourceChanges, markSourceChanges } from "sources";
 import { getBankColor, listShownBanks, state, updateState } from "state";
 import {
   buildSeries,
@@ -21,13 +23,12 @@ import { formatLabel, formatName, MEASURES } from "text";
 const DOCUMENTS = ["label", "kind", "period"],
   SERIES = ["measure", "theme", ...DOCUMENTS];
 const MIN_SPEAKER_DOCUMENTS = 3,
-  MAX_SPEAKERS = 30,
+  MIN_CELL_DOCUMENTS = 3,
+  MIN_CELL_SENTENCES = 20,
   TERM_COUNT = 15,
   CLOUD_WORDS = 50,
   MIN_AXIS_MONTHS = 12;
 
-const selectYears = (name) =>
-  selectRows(name, { bank: state.bank }).filter((row) => isYearInPeriod(row.year));
 const viewTable = (name, control) => ({
   controls: [control],
   getRows: () => selectRows(name, { [control]: state[control] }),
@@ -52,23 +53,72 @@ function setTimeDomain(spec, rows = buildSeries()) {
 }
 
 function listThemeYears(measure) {
-  const rows = selectDocuments();
+  const years = Map.groupBy(selectDocuments(), (row) => row.year);
   return metadata.themes.flatMap((theme) =>
-    summarizeGroups(rows, "year", measure, theme).map((row) => ({
+    summarizeGroups([...years.values()].flat(), "year", measure, theme).map((row) => ({
       name: formatName(theme),
       ...row,
+      sentences: sumValues(years.get(row.year).map((one) => one.themes.get(theme)?.sentences ?? 0)),
+    })),
+  );
+}
+
+/** Return the mean of `column` in the table `name` over the selected documents, by `key` and year. */
+function averageByYear(name, column, key) {
+  return [...Map.groupBy(joinDocuments(name, selectDocuments()), (row) => row[key])].flatMap(
+    ([group, rows]) =>
+      summarizeGroups(rows, "year", column, "").map((row) => ({
+        ...(key && { [key]: group }),
+        ...row,
+      })),
+  );
+}
+
+/** Return the topics of the model that scored the bank's documents. */
+const listBankTopics = () =>
+  selectRows("map", {
+    scope: metadata.scopes.includes(state.bank) ? state.bank : metadata.scopes[0],
+  });
+
+function listTopicYears(topics) {
+  const years = Map.groupBy(
+    selectDocuments().filter((row) => row.shares),
+    (row) => row.year,
+  );
+  return topics.flatMap(({ topic, name }) =>
+    [...years].map(([year, rows]) => ({
+      year,
+      topic,
+      name: `${topic}: ${name}`,
+      value: sumValues(rows.map((row) => row.shares[topic])) / rows.length / 1000,
+      documents: rows.length,
     })),
   );
 }
 
 function listFrequentTerms(isPhrase, limit) {
-  const isSelected = ({ period }) => [0, 1, 2, 3, 4].some((age) => isYearInPeriod(period + age));
-  const rows = selectRows("frequencies", { bank: state.bank, phrase: isPhrase }).filter(isSelected);
-  return sumBy(rows, "term", "count")
+  const rows = selectRows("frequencies", { bank: state.bank, phrase: isPhrase });
+  return sumBy(
+    rows.filter((row) => isYearInPeriod(row.year)),
+    "term",
+    "count",
+  )
     .sort((a, b) => b.count - a.count)
     .slice(0, limit)
     .map((row, n) => ({ rank: n + 1, ...row }));
 }
+
+/** Return the view of one bank's chart by year. `thin` has the arguments of `fadeThinCells`. */
+const viewYears = (getRows, thin = null) => ({
+  controls: ["bank", ...DOCUMENTS],
+  getRows,
+  describe: describeSourceChanges,
+  editSpec(spec, rows) {
+    layerCells(spec, rows);
+    if (thin) fadeThinCells(spec, thin[0], thin[1]);
+    markSourceChanges(spec);
+  },
+});
 
 export const VIEWS = {
   index: {
@@ -76,10 +126,11 @@ export const VIEWS = {
     getRows: buildSeries,
     getParameters: (rows) => ({ month: resolveMonth(rows)?.month ?? null }),
     describe: () =>
-      `${getMeasureTitle()} is ${MEASURES[state.measure].scale}. The blue line is ${isPublishedSeries() ? "the trend by a Kalman filter" : "the mean of the last twelve months"}, with its 95% band.`,
+      `${getMeasureTitle()} is ${MEASURES[state.measure].scale}. The blue line is ${isPublishedSeries() ? "the trend by a Kalman filter" : "the mean of the last twelve months"}, with its 95% band. ${describeSourceChanges()}`,
     editSpec(spec, rows) {
       setTimeDomain(spec, rows);
       spec.layer.find((layer) => layer.name === "band").encoding.y.title = getMeasureTitle();
+      markSourceChanges(spec, true);
       const drag =
         "[pointerdown[event.pointerType === 'mouse'], window:pointerup] > window:pointermove";
       spec.layer.find((layer) => layer.name === "points").params = [
@@ -111,14 +162,18 @@ export const VIEWS = {
       })),
   },
   compare: {
-    controls: SERIES,
+    controls: [...SERIES, "centred"],
+    describe: () =>
+      state.centred
+        ? "Each bank's own mean over the period is taken out, so a higher line does not mean a higher level."
+        : "",
     getRows: () =>
       listShownBanks().flatMap((bank) => {
         const rows = buildSeries(bank),
           hasTrend = rows.some((row) => row.trend !== null);
-        const mean = state.levels
-          ? 0
-          : summarizeValues(rows.map((row) => row.value).filter((value) => value !== null)).value;
+        const mean = state.centred
+          ? summarizeValues(rows.map((row) => row.value).filter((value) => value !== null)).value
+          : 0;
         return rows.map(({ month, value, trend }) => {
           const shown = hasTrend ? trend : value;
           return { bank, month, value: shown === null ? null : shown - mean };
@@ -127,7 +182,8 @@ export const VIEWS = {
     getParameters: () => ({ colors: listShownBanks().map(getBankColor) }),
     editSpec(spec, rows) {
       setTimeDomain(spec, rows);
-      spec.encoding.y.title = `${getMeasureTitle()}${state.levels ? "" : ", against the bank's own mean"}`;
+      spec.encoding.y.title = `${getMeasureTitle()}${state.centred ? ", less the bank's own mean" : ""}`;
+      spec.encoding.tooltip.at(-1).title = spec.encoding.y.title;
       spec.encoding.color.scale = {
         domain: listShownBanks(),
         range: listShownBanks().map(getBankColor),
@@ -140,18 +196,21 @@ export const VIEWS = {
       metadata.banks.flatMap((name) =>
         summarizeGroups(selectDocuments(name), "year").map((row) => ({ name, ...row })),
       ),
-    editSpec: (spec) =>
+    editSpec(spec, rows) {
       Object.assign(
         spec.encoding.color,
         { title: getMeasureTitle() },
         metadata.ranges[state.measure][0] === 0 && { scale: { scheme: "blues" } },
-      ),
+      );
+      layerCells(spec, rows);
+      fadeThinCells(spec, "documents", MIN_CELL_DOCUMENTS);
+    },
     select: (row) => updateState({ bank: row.name }),
   },
-  attention: { controls: ["bank", ...DOCUMENTS], getRows: () => listThemeYears("attention") },
-  stances: { controls: ["bank", ...DOCUMENTS], getRows: () => listThemeYears("stance") },
+  attention: viewYears(() => listThemeYears("attention"), ["documents", MIN_CELL_DOCUMENTS]),
+  stances: viewYears(() => listThemeYears("stance"), ["sentences", MIN_CELL_SENTENCES]),
   shares: {
-    controls: ["bank", ...DOCUMENTS],
+    ...viewYears(),
     getParameters: () => ({ groups: metadata.groups }),
     getRows: () =>
       [...Map.groupBy(selectDocuments(), (row) => row.year)].flatMap(([year, rows]) =>
@@ -171,8 +230,6 @@ export const VIEWS = {
         "speaker",
       )
         .filter((row) => row.documents >= MIN_SPEAKER_DOCUMENTS)
-        .sort((a, b) => b.documents - a.documents)
-        .slice(0, MAX_SPEAKERS)
         .sort((a, b) => b.value - a.value)
         .map((row) => ({ ...row, ...computeInterval(row.value, row.error) })),
     editSpec: (spec) =>
@@ -180,9 +237,9 @@ export const VIEWS = {
         title: `${getMeasureTitle()}, with its 95% interval`,
       }),
   },
-  cloud: { controls: ["bank", "period"], getRows: () => listFrequentTerms(false, CLOUD_WORDS) },
-  words: { controls: ["bank", "period"], getRows: () => listFrequentTerms(false, TERM_COUNT) },
-  phrases: { controls: ["bank", "period"], getRows: () => listFrequentTerms(true, TERM_COUNT) },
+  cloud: { controls: ["bank", "years"], getRows: () => listFrequentTerms(false, CLOUD_WORDS) },
+  words: { controls: ["bank", "years"], getRows: () => listFrequentTerms(false, TERM_COUNT) },
+  phrases: { controls: ["bank", "years"], getRows: () => listFrequentTerms(true, TERM_COUNT) },
   map: {
     ...viewTable("map", "scope"),
     getParameters: () => ({ topic: Number(state.topic) }),
@@ -207,25 +264,29 @@ export const VIEWS = {
     getRows: () => selectRows("typical", { scope: state.scope, topic: Number(state.topic) }),
   },
   topic_years: {
-    controls: ["bank", "kind", "period"],
-    getRows() {
-      const topics = selectRows("map", {
-        scope: metadata.scopes.includes(state.bank) ? state.bank : metadata.scopes[0],
-      });
-      const rows = selectYears("topic_years").filter((row) => [row.kind, ""].includes(state.kind));
-      return [...Map.groupBy(rows, (row) => row.year)]
-        .flatMap(([year, group]) => {
-          const total = sumValues(group.map((row) => row.total));
-          return sumBy(group, "topic", "total").map((row) => ({
-            year,
-            topic: row.topic,
-            name: `${row.topic}: ${topics[row.topic].name}`,
-            value: row.total / total,
-          }));
-        })
-        .sort((a, b) => a.topic - b.topic);
-    },
+    ...viewYears(() => listTopicYears(listBankTopics()), ["documents", MIN_CELL_DOCUMENTS]),
     select: (row) => updateState({ topic: String(row.topic) }),
+  },
+  topic_line: {
+    controls: ["bank", "topic", ...DOCUMENTS],
+    getRows: () =>
+      listTopicYears(
+        listBankTopics().filter(
+          (row) => row.scope === state.scope && row.topic === Number(state.topic),
+        ),
+      ),
+  },
+  kinds: {
+    controls: ["bank", "label", "period"],
+    getRows: () =>
+      [...Map.groupBy(selectDocuments(state.bank, isInPeriod, ""), (row) => row.year)].flatMap(
+        ([year, rows]) =>
+          [...Map.groupBy(rows, (row) => row.kind)].map(([kind, group]) => ({
+            year,
+            kind,
+            documents: group.length,
+          })),
+      ),
   },
   ...Object.fromEntries(
     ["coherence", "perplexity", "priors", "zipf"].map((name) => [name, viewTable(name, "scope")]),
@@ -247,12 +308,19 @@ export const VIEWS = {
     getRows: () =>
       selectRows("revisions", { bank: state.bank }).filter((row) => isInPeriod(row.month)),
   },
-  ...Object.fromEntries(
-    ["readability", "classes"].map((name) => [
-      name,
-      { controls: ["bank", "period"], getRows: () => selectYears(name) },
-    ]),
-  ),
+  readability: {
+    controls: ["bank", ...DOCUMENTS],
+    getRows: () => averageByYear("readability", "flesch_kincaid"),
+  },
+  classes: {
+    controls: ["bank", ...DOCUMENTS],
+    getRows: () => averageByYear("classes", "net_score", "model"),
+  },
+  sections: {
+    controls: ["bank", ...DOCUMENTS],
+    getRows: () => averageByYear("sections", "stance", "section"),
+    emptyText: "These choices include no press conference or interview.",
+  },
   coverage: {
     controls: DOCUMENTS,
     getRows: () =>
@@ -263,6 +331,7 @@ export const VIEWS = {
           value: rows.length,
         })),
       ),
+    editSpec: layerCells,
     select: (row) => updateState({ bank: row.name }),
   },
   ...Object.fromEntries(
