@@ -110,7 +110,7 @@ def correct_series(
     measure: Measure,
     path: Path,
 ) -> pd.DataFrame:
-    """Return `series` with corrected values. `groups` has the label in it of each of the parts `rows`."""
+    """Return `series`, corrected. `groups` has the index in `series` of each part in `rows`."""
     audit = read_audit(path, measure)
     sentences = measure.read_sentence_values(rows["doc_id"].unique())
     sentences = sentences[[*sheets.SENTENCE_KEY, "value"]].assign(
@@ -122,9 +122,8 @@ def correct_series(
             f"{path} was drawn from {drawn_from:,.0f} sentences, and this selection has "
             f"{len(sentences):,}. Select the documents that it was drawn from."
         )
-    sentences["weight"] = 1 / sentences.groupby("part")["part"].transform(
-        "size"
-    )  # documents count equally
+    sizes = sentences.groupby("part")["part"].transform("size")
+    sentences["weight"] = 1 / sizes  # a series counts each document equally
     sentences = sentences.merge(audit[~audit["is_trained"]], "left", sheets.SENTENCE_KEY)
     by_group = dict(list(sentences.groupby(sentences["part"].map(groups))))
     corrections = [
@@ -143,9 +142,7 @@ def _correct_group(sentences: pd.DataFrame, std_error: float) -> dict[str, Any]:
     if len(sample) < MIN_ROWS:
         return result | {"note": f"too few audited rows: {MIN_ROWS} are needed"}
     if len(sample) - sample["actual"].value_counts().max() < _MIN_MINORITY_ROWS:
-        return result | {
-            "note": f"too few rows of the rarer class: {_MIN_MINORITY_ROWS} are needed"
-        }
+        return result | {"note": f"too few rows of a rarer class: {_MIN_MINORITY_ROWS} are needed"}
     weights = (sample["weight"] / sample["probability"]).to_numpy()
     labels, predictions = sample[["actual", "value"]].to_numpy(float).T
     value, error = correct_mean(labels, predictions, weights, sentences, std_error)

@@ -48,15 +48,13 @@ def list_markers(
         name = resolve_measure(context, "attention", theme).theme
         markers.append(lambda rows: np.array([name in t for t in rows["themes"].to_pylist()], bool))
     if text:
-        matches = _hash_keys(
-            pa.table(search_sentences(context, query, text, sections)), "sentence_index"
-        )
+        found = pa.table(search_sentences(context, query, text, sections))
+        matches = _hash_keys(found, "sentence_index")
         markers.append(lambda rows: np.isin(_hash_keys(rows, "sentence_index"), matches))
     if model in context.manifest.classifiers:
         require_fresh(context, ClassifyStage(model))
-        is_doubtful = (pc.field("model") == model) & (
-            pc.field("probability") < _DOUBTFUL_PROBABILITY
-        )
+        is_doubtful = pc.field("probability") < _DOUBTFUL_PROBABILITY
+        is_doubtful &= pc.field("model") == model
         batches = context.warehouse.stream_batches(SENTENCE_CLASSES, SENTENCE_CLASSES.names)
         parts = (_hash_keys(pa.table(rows).filter(is_doubtful), "start") for rows in batches)
         doubtful = pd.Index(np.concatenate(list(parts)))
@@ -91,9 +89,8 @@ def sample_sentences(
     for batch in context.warehouse.stream_batches(SENTENCES, SENTENCES.names, selected["doc_id"]):
         candidates = batch.select([*TURN_KEY, "sentence_index"]).to_pandas()
         candidates["part"] = parts.locate_sentences(candidates)
-        candidates["stratum"] = (
-            np.any([np.zeros(len(batch)), *(mark(batch) for mark in markers)], axis=0) * 1
-        )
+        is_favoured = sum(mark(batch) for mark in markers) > 0
+        candidates["stratum"] = np.where(is_favoured, 1, 0)
         candidates["key"] = _hash_keys(batch, "sentence_index", seed)
         candidates = candidates[candidates["part"].isin(selected.index)]
         sizes += np.bincount(candidates["stratum"], minlength=2)
@@ -102,21 +99,23 @@ def sample_sentences(
         raise UserError(f"The selection has {sizes.sum():,} sentences, fewer than -n {count}.")
     if markers and not sizes[1]:
         raise UserError("No selected sentence has the theme, matches the query or is doubtful.")
-    favoured_count = min(
-        max(count // 2, round(count * sizes[1] / sizes.sum()), count - sizes[0]),
-        sizes[1],
-        count - bool(sizes[0]),
-    )
-    counts = np.array([count - favoured_count, favoured_count])
+    counts = _allocate_rows(count, *sizes)
     rows = rows[rows.groupby("stratum").cumcount() < counts[rows["stratum"]]]
-    rows = rows[[*SENTENCE_KEY, "part"]].assign(
-        probability=(counts / sizes.clip(1))[rows["stratum"]]
-    )
-    rows = rows.join(selected[["date", "bank", "speaker"]], "part").merge(
-        _read_texts(context, rows)
+    probabilities = (counts / sizes.clip(1))[rows["stratum"]]
+    rows = rows[[*SENTENCE_KEY, "part"]].assign(probability=probabilities)
+    rows = rows.merge(_read_texts(context, rows)).join(
+        selected[["date", "bank", "speaker"]], "part"
     )
     rows = rows.assign(label="", labelled_by="", draw=compute_draw_id(rows))
     return rows[SHEET_COLUMNS].sample(frac=1, random_state=0, ignore_index=True)
+
+
+def _allocate_rows(count: int, other_size: int, favoured_size: int) -> NDArray[np.int64]:
+    """Return the rows to draw from each stratum: half favoured, or more if they are the majority."""
+    proportional = round(count * favoured_size / (favoured_size + other_size))
+    favoured = max(count // 2, proportional, count - other_size)
+    favoured = min(favoured, favoured_size, count - (other_size > 0))  # no stratum goes unsampled
+    return np.array([count - favoured, favoured])
 
 
 def _read_texts(context: RunContext, rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The `annotate` command: fills a sheet's empty labels, and resumes from a journal beside it."""
 
+import itertools
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -90,8 +91,8 @@ def _write_answers(path: Path, answers: dict[str, Answer], model: str) -> pd.Dat
         for name in sheet.columns.intersection(["sentence_index", "probability"]):
             with suppress(ValueError):
                 sheet[name] = pd.to_numeric(sheet[name])
-        shutil.copy(
-            path, path.with_name(f"{path.name}.bak")
-        )  # formats and other sheets are not kept
+        # The new file has neither the formats nor any other sheet of the old one.
+        backups = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
+        shutil.copy(path, next(backup for backup in backups if not backup.exists()))
         write_frame(path, sheet)
     return sheet
