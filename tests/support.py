@@ -19,6 +19,12 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("CBTEXT_DATA", ROOT.parent / "shared" / "data"))
 CBTEXT = [sys.executable, "-m", "cbtext_spark"]
 FED = "Board of Governors of the Federal Reserve System"
+TRANSCRIPT = """Ida Okoro: Growth is strong, and the outlook has improved. Progress is good.
+Sam Penn, Daily Post: Is the tariff a failure, with losses, defaults and a crisis to come?
+Ida Okoro: The tariff is a problem, but firms are strong and profitable.
+Ada Quill, Evening Post: Do you fear a severe recession?
+Omar Varga: I see weak orders, and some losses. Bankruptcies are rare in most of the country,
+though we shall have to watch the figures over the summer and into the autumn of the coming year."""
 ONE_CELL = {
     "topics.engine": "fanout",
     "topics.k": [4],

@@ -6,14 +6,8 @@ import pandas as pd
 import pytest
 
 from cbtext_spark import UserError
-from tests.support import open_project, read_table
+from tests.support import TRANSCRIPT, open_project, read_table
 
-TRANSCRIPT = """Ida Okoro: Growth is strong, and the outlook has improved. Progress is good.
-Sam Penn, Daily Post: Is the tariff a failure, with losses, defaults and a crisis to come?
-Ida Okoro: The tariff is a problem, but firms are strong and profitable.
-Ada Quill, Evening Post: Do you fear a severe recession?
-Omar Varga: I see weak orders, and some losses. Bankruptcies are rare in most of the country,
-though we shall have to watch the figures over the summer and into the autumn of the coming year."""
 SPEECH = "Trade is strong. Exports are good, and the tariff has done no harm. Orders are weak."
 ROWS = [
     {"date": "2020-01-09", "kind": "press_conference", "speaker": "Ida Okoro", "text": TRANSCRIPT},

@@ -3,8 +3,7 @@
 from itertools import cycle
 
 from cbtext_spark import demo
-from tests.query.test_parts import TRANSCRIPT
-from tests.support import FED
+from tests.support import FED, TRANSCRIPT
 
 ATLANTA = "Federal Reserve Bank of Atlanta"
 ECB = "European Central Bank"

@@ -205,7 +205,11 @@ def test_a_warehouse_of_format_1_has_a_report_of_tone_alone(open_report, spark, 
     project = Project(extract_warehouse(tmp_path, format_version=1))
     project.report(tmp_path / "report.html")
     page = open_report(tmp_path)
-    assert page.locator("#choose-measure option").all_inner_texts() == ["Tone"]
+    assert page.locator("#choose-measure option").all_inner_texts() == [
+        "Tone",
+        "Share of tone:negative",
+        "Share of tone:positive",
+    ]
     assert page.locator("#documents mark").count()
     assert "stance" in page.inner_text("#missing")
 

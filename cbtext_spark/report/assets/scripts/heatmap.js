@@ -29,7 +29,6 @@ export function fadeThinCells(spec, field, minimum) {
       x: { field: "year", type: "quantitative" },
       y: encoding.y,
       text: { field },
-      tooltip: encoding.tooltip,
     },
   });
 }

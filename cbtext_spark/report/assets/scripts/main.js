@@ -29,4 +29,13 @@ loadState();
 addEventListener("hashchange", loadState);
 addEventListener("resize", drawFigures);
 addEventListener("toggle", drawFigures, { capture: true });
-window.report = { waitUntilDrawn: () => pendingDrawing };
+window.report = {
+  async waitUntilDrawn() {
+    let awaited;
+    while (awaited !== pendingDrawing) {
+      awaited = pendingDrawing;
+      await awaited;
+      await new Promise((resolve) => setTimeout(resolve)); // a queued event may start a new drawing
+    }
+  },
+};
