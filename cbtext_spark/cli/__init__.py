@@ -58,7 +58,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(status)
     finally:
         _stop_spark()
-        gc.freeze()  # or the interpreter's exit would traverse every object
+        if "torch" not in sys.modules:  # whose extensions would report frozen objects as leaks
+            gc.freeze()  # or the interpreter's exit would traverse every object
 
 
 def _report_error(error: BaseException) -> tuple[int, str]:
