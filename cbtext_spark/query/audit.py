@@ -73,6 +73,7 @@ def read_audit(path: Path, measure: Measure) -> pd.DataFrame:
             f"an id, which .xlsx prevents. {_REDRAW_HINT}"
         )
     labels = rows["label"].map(normalize_label).fillna("")
+    labels = labels.where(labels.isin(values), labels.str.normalize("NFKC").str.rstrip("."))
     if blank_count := (labels == "").sum():
         raise UserError(f"{path}: {blank_count} rows have no label, so the others are not random.")
     if unknown := sorted(set(labels) - set(values)):
@@ -95,7 +96,7 @@ def read_audit(path: Path, measure: Measure) -> pd.DataFrame:
         )
     keys = {
         "doc_id": rows["doc_id"].str.lower(),
-        "sentence_index": rows["sentence_index"].astype(int),
+        "sentence_index": parse_numbers(rows["sentence_index"], path).astype(int),
     }
     return pd.DataFrame(keys).assign(
         probability=probabilities, actual=labels.map(values), is_trained=is_trained

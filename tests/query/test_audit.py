@@ -9,7 +9,7 @@ from cbtext_spark import Project, UserError
 from cbtext_spark.query.audit import correct_mean
 from tests.support import get_data_path, read_table
 
-LABELS = {1: "Hawkish", 0: "neutral ", -1: "-1"}
+LABELS = {1: "Ｈawkish.", 0: "neutral ", -1: "-1"}
 
 
 @given(st.integers(0, 2**32), st.floats(0, 1), st.booleans())
@@ -66,7 +66,7 @@ def test_an_audit_removes_the_bias_of_a_favoured_sample(meetings_warehouse, trut
 def test_a_group_with_too_few_rows_says_so(meetings_warehouse, truth, tmp_path):
     project = Project(meetings_warehouse)
     sheet = draw_audit(project, truth)
-    sheet.to_csv(path := tmp_path / "a.csv")
+    sheet.astype({"sentence_index": float}).to_csv(path := tmp_path / "a.csv")
     rows = project.series("stance", by="kind", frequency="all", audit=path).set_index("kind")
     assert rows["audited"].to_dict() == {
         "speech": sheet["speaker"].count(),

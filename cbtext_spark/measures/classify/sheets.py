@@ -40,7 +40,8 @@ def read_sheet(path: Path) -> pd.DataFrame:
 
 
 def format_keys(rows: pd.DataFrame) -> pd.Series:
-    return rows["doc_id"].astype("str").str.lower() + " " + rows["sentence_index"].astype("str")
+    indices = rows["sentence_index"].astype("str").str.replace(r"[.,]0+$", "", regex=True)
+    return rows["doc_id"].astype("str").str.lower() + " " + indices
 
 
 def compute_draw_id(rows: pd.DataFrame) -> str:
