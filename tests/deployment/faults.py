@@ -18,6 +18,7 @@ import psutil
 
 from cbtext_spark import demo
 from cbtext_spark.pipeline import MAIN_STAGES
+from tests.servers import wait_until
 from tests.support import CBTEXT, ONE_CELL, assert_frames_equal, read_table, write_rows
 
 PUBLICATION = "publication"
@@ -86,7 +87,12 @@ def run_with_kills(arguments, warehouse, phases, kill_phases, rng):
         process.wait()
         print(f"killed {arguments[0]} in {phase} after {change_count} changes", flush=True)
     subprocess.run(command, check=True, capture_output=True)
-    assert not [p for p in orphans if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
+
+    def have_exited():
+        return not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in orphans)
+
+    # A retry that only publishes can end before the killed driver's JVM has shut down.
+    wait_until(have_exited, timeout_seconds=30)
 
 
 def assert_warehouses_equal(expected, actual):
