@@ -82,7 +82,7 @@ class RegressionMethods(ProjectBase):
             documents, terms = read_regressors(context, query, measures)
             seed_count = seeds if robustness else None
             summary = command.run_regression(
-                context, design, documents, terms, query.describe(), seed_count, out
+                context, design, documents, terms, query.describe_selection(), seed_count, out
             )
         return self._present_table(summary, "regression")
 

@@ -88,9 +88,9 @@ def list_changes(
     """
     old = previous_text.split()
     new = text.split()
-    shown = _mark_paragraph_ends(text) if keeps_paragraphs else new
     if max(len(old), len(new)) > _MAX_WORDS:
         raise UserError(f"diff compares documents of at most {_MAX_WORDS:,} words.")
+    shown = _mark_paragraph_ends(text) if keeps_paragraphs else new
     old_start = new_start = 0
     for block in _list_common_runs(old, new):
         runs = {

@@ -43,7 +43,7 @@ class DocumentQuery:
     until: str | dt.date | None = None
     where: str | None = None
 
-    def describe(self) -> str:
+    def describe_selection(self) -> str:
         """Return a sentence that names the documents, for a table's note. It omits the banks."""
         parts = [
             " and ".join(self.kinds) or "all kinds",

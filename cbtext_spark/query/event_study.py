@@ -56,7 +56,7 @@ def write_event_study(
     """Return `results`. An `out` that names no data format gets the tables, as .tex and .md."""
     if not out or Path(out).suffix.lower() not in ("", ".tex", ".md"):
         return write_result(context, results, out)
-    tables = format_tables(*events.build_event_table(results, query.describe()))
+    tables = format_tables(*events.build_event_table(results, query.describe_selection()))
     for suffix, content in tables.items():
         write_file(Path(out).with_suffix(suffix), content)
     return results

@@ -48,8 +48,8 @@ def list_markers(
         name = resolve_measure(context, "attention", theme).theme
         markers.append(lambda rows: np.array([name in t for t in rows["themes"].to_pylist()], bool))
     if text:
-        found = pa.table(search_sentences(context, query, text, sections))
-        matches = _hash_keys(found, "sentence_index")
+        matching_rows = pa.table(search_sentences(context, query, text, sections))
+        matches = _hash_keys(matching_rows, "sentence_index")
         markers.append(lambda rows: np.isin(_hash_keys(rows, "sentence_index"), matches))
     if model in context.manifest.classifiers:
         require_fresh(context, ClassifyStage(model))

@@ -36,24 +36,24 @@ def test_intervals_cover_the_public_labels_and_beat_the_audit_alone():
 
 
 @pytest.fixture
-def truth(meetings_warehouse):
+def true_stances(meetings_warehouse):
     """Each sentence, with a true stance that the model has right in only three of four."""
     rows = read_table(meetings_warehouse, "sentences")
     is_wrong = np.random.default_rng(0).random(len(rows)) < 0.25
     return rows[["doc_id", "sentence_index"]].assign(actual=rows["stance"].mask(is_wrong, -1))
 
 
-def draw_audit(project, truth, n=300, seed=0, **options):
-    rows = project.sample(n, seed=seed, **options).merge(truth)
+def draw_audit(project, true_stances, n=300, seed=0, **options):
+    rows = project.sample(n, seed=seed, **options).merge(true_stances)
     return rows.assign(label=rows.pop("actual").map(LABELS))
 
 
-def test_an_audit_removes_the_bias_of_a_favoured_sample(meetings_warehouse, truth, tmp_path):
+def test_an_audit_removes_the_bias_of_a_favoured_sample(meetings_warehouse, true_stances, tmp_path):
     project = Project(meetings_warehouse)
-    expected = truth.groupby("doc_id")["actual"].mean().mean()
+    expected = true_stances.groupby("doc_id")["actual"].mean().mean()
     results = []
     for seed in range(12):
-        draw_audit(project, truth, seed=seed, query="risen").to_csv(
+        draw_audit(project, true_stances, seed=seed, query="risen").to_csv(
             path := tmp_path / "a.csv", sep=";", decimal=","
         )
         results.append(project.series("stance", frequency="all", audit=path))
@@ -63,9 +63,9 @@ def test_an_audit_removes_the_bias_of_a_favoured_sample(meetings_warehouse, trut
     assert ((rows["low"] < expected) & (expected < rows["high"])).sum() >= 10
 
 
-def test_a_group_with_too_few_rows_says_so(meetings_warehouse, truth, tmp_path):
+def test_a_group_with_too_few_rows_says_so(meetings_warehouse, true_stances, tmp_path):
     project = Project(meetings_warehouse)
-    sheet = draw_audit(project, truth)
+    sheet = draw_audit(project, true_stances)
     sheet.astype({"sentence_index": float}).to_csv(path := tmp_path / "a.csv")
     rows = project.series("stance", by="kind", frequency="all", audit=path).set_index("kind")
     assert rows["audited"].to_dict() == {
@@ -87,17 +87,17 @@ def test_a_group_with_too_few_rows_says_so(meetings_warehouse, truth, tmp_path):
     ],
 )
 def test_a_sheet_that_is_not_a_whole_random_sample_is_refused(
-    meetings_warehouse, truth, tmp_path, edit, message
+    meetings_warehouse, true_stances, tmp_path, edit, message
 ):
     project = Project(meetings_warehouse)
-    edit(draw_audit(project, truth, 50)).to_csv(path := tmp_path / "a.csv")
+    edit(draw_audit(project, true_stances, 50)).to_csv(path := tmp_path / "a.csv")
     with pytest.raises(UserError, match=message):
         project.series("stance", audit=path)
 
 
-def test_a_sample_of_a_narrower_selection_is_refused(meetings_warehouse, truth, tmp_path):
+def test_a_sample_of_a_narrower_selection_is_refused(meetings_warehouse, true_stances, tmp_path):
     project = Project(meetings_warehouse)
-    draw_audit(project, truth, 100, speakers="Member A").to_csv(path := tmp_path / "a.csv")
+    draw_audit(project, true_stances, 100, speakers="Member A").to_csv(path := tmp_path / "a.csv")
     with pytest.raises(UserError, match="was drawn from"):
         project.series("stance", audit=path)
     rows = project.series("stance", audit=path, speakers="Member A", frequency="all")

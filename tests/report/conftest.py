@@ -34,7 +34,7 @@ def updated(tutorial, tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def varied(tutorial, tmp_path_factory):
+def varied_directory(tutorial, tmp_path_factory):
     """The tutorial's warehouse plus banks with gaps and changing sources, and every optional part."""
     directory = tmp_path_factory.mktemp("varied")
     project = open_project(shutil.copytree(tutorial / "warehouse", directory / "warehouse"))

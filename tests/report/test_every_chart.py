@@ -264,10 +264,10 @@ def sort_rows(rows):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_every_chart_equals_the_warehouse(open_report, varied, seed):
+def test_every_chart_equals_the_warehouse(open_report, varied_directory, seed):
     state = choose_state(seed)
-    page = open_report(varied, **state)
-    charts = ExpectedCharts(varied / "warehouse", state)
+    page = open_report(varied_directory, **state)
+    charts = ExpectedCharts(varied_directory / "warehouse", state)
     names = page.eval_on_selector_all(
         "figure:not([hidden] *)", "figures => figures.map((figure) => figure.id)"
     )

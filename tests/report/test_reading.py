@@ -33,8 +33,8 @@ def type_period(page, since, until=""):
     return wait_until_drawn(page)
 
 
-def test_a_period_is_typed_key_by_key(open_report, varied):
-    page = type_period(open_report(varied), "January 2019", "December 2020")
+def test_a_period_is_typed_key_by_key(open_report, varied_directory):
+    page = type_period(open_report(varied_directory), "January 2019", "December 2020")
     assert page.inner_text("#index .subtitle").endswith("2019-01 to 2020-12")
     assert page.input_value("#choose-from") == "January 2019"
     assert page.input_value("#choose-to") == "December 2020"
@@ -48,7 +48,7 @@ def test_a_period_is_typed_key_by_key(open_report, varied):
         assert problem in page.inner_text("#period-problem")
 
 
-def test_a_period_is_typed_in_firefox(varied, tmp_path):
+def test_a_period_is_typed_in_firefox(varied_directory, tmp_path):
     directory = ROOT / ".tools/firefox/bin"
     options = webdriver.FirefoxOptions()
     options.binary_location = find_program("firefox-esr")
@@ -59,7 +59,7 @@ def test_a_period_is_typed_in_firefox(varied, tmp_path):
     )
     with webdriver.Firefox(options, service) as driver:
         driver.set_window_size(1366, 768)
-        driver.get((varied / "report.html").as_uri())
+        driver.get((varied_directory / "report.html").as_uri())
         servers.wait_until(lambda: driver.execute_script("return Boolean(window.report)"))
         driver.find_element("id", "choose-from").send_keys("January 2019", Keys.TAB)
         driver.switch_to.active_element.send_keys("December 2020")
@@ -68,15 +68,15 @@ def test_a_period_is_typed_in_firefox(varied, tmp_path):
         assert driver.find_element("id", "choose-from").get_property("value") == "January 2019"
 
 
-def test_word_charts_name_the_whole_years_that_they_count(open_report, varied):
-    page = type_period(open_report(varied), "February 2020", "March 2020")
+def test_word_charts_name_the_whole_years_that_they_count(open_report, varied_directory):
+    page = type_period(open_report(varied_directory), "February 2020", "March 2020")
     assert "whole years 2020 to 2020" in page.inner_text("#words .subtitle")
     assert download_rows(page, "words")[0].endswith("whole-years-2020-to-2020.csv")
     assert set(get_plotted_rows(page, "topic_years", "rect")["documents"]) == {6}
 
 
-def test_the_comparison_says_when_means_are_taken_out(open_report, varied):
-    page = open_report(varied, compared=FED, measure="tone")
+def test_the_comparison_says_when_means_are_taken_out(open_report, varied_directory):
+    page = open_report(varied_directory, compared=FED, measure="tone")
     assert "own mean" not in page.inner_text("#compare")
     page.click("#choose-centred")
     assert "own mean over the period is taken out" in wait_until_drawn(page).inner_text("#compare")
@@ -86,8 +86,8 @@ def test_the_comparison_says_when_means_are_taken_out(open_report, varied):
     assert "less the bank's own mean" in page.inner_text("#tooltip")
 
 
-def test_a_change_of_sources_is_marked(open_report, varied):
-    page = open_report(varied, bank=ECB)
+def test_a_change_of_sources_is_marked(open_report, varied_directory):
+    page = open_report(varied_directory, bank=ECB)
     for chart in ("index", "attention", "stances", "shares", "topic_years"):
         assert page.locator(f"#{chart} .sources_marks line").count() == 1
         assert "speech: 10 in 2019, 1 in 2020" in page.inner_text(f"#{chart}")
@@ -96,9 +96,9 @@ def test_a_change_of_sources_is_marked(open_report, varied):
     assert set(get_plotted_rows(page, "kinds", "rect")["kind"]) > {"speech", "statement"}
 
 
-def test_a_thin_cell_is_faded_and_has_its_count(open_report, varied):
+def test_a_thin_cell_is_faded_and_has_its_count(open_report, varied_directory):
     for bank, opacity in ((ATLANTA, "0.25"), (FED, "1")):
-        page = open_report(varied, bank=bank)
+        page = open_report(varied_directory, bank=bank)
         cells = get_plotted_rows(page, "stances", "rect")
         index = cells["sentences"].idxmin() if bank == ATLANTA else cells["sentences"].idxmax()
         assert locate_marks(page, "stances", "rect").nth(index).get_attribute("opacity") == opacity
@@ -108,8 +108,8 @@ def test_a_thin_cell_is_faded_and_has_its_count(open_report, varied):
         assert "mean over documents" in page.inner_text(f"#{chart}")
 
 
-def test_the_briefing_names_gaps_and_follows_the_period(open_report, varied):
-    page = open_report(varied, bank=ATLANTA)
+def test_the_briefing_names_gaps_and_follows_the_period(open_report, varied_directory):
+    page = open_report(varied_directory, bank=ATLANTA)
     assert "Nothing earlier to compare with." in page.inner_text("#briefing-themes")
     select_options(page, bank=JAPAN)
     assert "between March 2016 and June 2021" in page.inner_text("#briefing-themes")
@@ -122,20 +122,20 @@ def test_the_briefing_names_gaps_and_follows_the_period(open_report, varied):
     assert "end in June 2021, before the chosen period" in page.inner_text("#briefing-period")
 
 
-def test_the_last_decision_may_be_minutes_or_have_a_reason(open_report, varied, cli):
-    page = open_report(varied, bank=ENGLAND)
+def test_the_last_decision_may_be_minutes_or_have_a_reason(open_report, varied_directory, cli):
+    page = open_report(varied_directory, bank=ENGLAND)
     assert "The last minutes: 16 December 2021" in page.inner_text("#briefing-redline")
-    assert "{+raise+}" in cli("diff", "--bank", "BoE", "-w", varied / "warehouse")
+    assert "{+raise+}" in cli("diff", "--bank", "BoE", "-w", varied_directory / "warehouse")
     select_options(page, bank=JAPAN)
     assert "no statements or minutes" in page.inner_text("#briefing-redline")
     with pytest.raises(Exception, match="no statements or minutes, only these kinds .*: speech"):
-        Project(varied / "warehouse").diff(JAPAN)
+        Project(varied_directory / "warehouse").diff(JAPAN)
 
 
-def test_every_topic_has_its_own_number(open_report, varied):
-    page = open_report(varied)
+def test_every_topic_has_its_own_number(open_report, varied_directory):
+    page = open_report(varied_directory)
     numbers = page.locator("#map .numbers_marks text")
-    topics = read_table(varied / "warehouse", "topics")["topic"]
+    topics = read_table(varied_directory / "warehouse", "topics")["topic"]
     assert numbers.all_text_contents() == list(map(str, topics))
     page.mouse.click(*get_centre(numbers.last))
     assert page.input_value("#choose-topic") == str(topics.max())
@@ -143,16 +143,16 @@ def test_every_topic_has_its_own_number(open_report, varied):
     assert np.sort(np.linalg.norm(points[:, None] - points, axis=2))[:, 1].min() > 0.05
 
 
-def test_the_speakers_at_both_ends_are_shown(open_report, varied):
-    page = open_report(varied, bank=FED)
+def test_the_speakers_at_both_ends_are_shown(open_report, varied_directory):
+    page = open_report(varied_directory, bank=FED)
     ranking = download_rows(page, "speakers")[1]["speaker"].tolist()
     assert len(ranking) == SPEAKER_COUNT
     plotted = get_plotted_rows(page, "speakers", "points")["speaker"].tolist()
     assert plotted == ranking[:15] + ranking[-15:]
 
 
-def test_a_list_in_the_top_bar_leaves_the_page_where_it_is(open_report, varied):
-    page = open_report(varied)
+def test_a_list_in_the_top_bar_leaves_the_page_where_it_is(open_report, varied_directory):
+    page = open_report(varied_directory)
     page.evaluate("scrollTo(0, 3000)")
     box = page.locator("#choose-measure").bounding_box()
     page.mouse.click(box["x"] + 20, box["y"] + 10)
@@ -162,8 +162,8 @@ def test_a_list_in_the_top_bar_leaves_the_page_where_it_is(open_report, varied):
     assert page.evaluate("scrollY") == 3000
 
 
-def test_a_click_that_slips_selects_a_month(open_report, varied):
-    page = open_report(varied, measure="tone")
+def test_a_click_that_slips_selects_a_month(open_report, varied_directory):
+    page = open_report(varied_directory, measure="tone")
     x, y = get_centre(locate_marks(page, "index", "points").nth(51))
     page.mouse.move(x - 1, y)
     page.mouse.down()
@@ -173,8 +173,10 @@ def test_a_click_that_slips_selects_a_month(open_report, varied):
     assert page.input_value("#choose-from") == ""
 
 
-def test_a_months_other_documents_open_and_missing_sentences_are_explained(open_report, varied):
-    page = open_report(varied, bank=FED, month="2020-06")
+def test_a_months_other_documents_open_and_missing_sentences_are_explained(
+    open_report, varied_directory
+):
+    page = open_report(varied_directory, bank=FED, month="2020-06")
     count = page.locator("#documents article:visible").count()
     page.click("#documents summary")
     assert count < page.locator("#documents article:visible").count() == 3
@@ -183,8 +185,8 @@ def test_a_months_other_documents_open_and_missing_sentences_are_explained(open_
     assert "no sentences by theme" in page.inner_text("#documents")
 
 
-def test_compared_banks_are_swapped_limited_and_undone(open_report, varied):
-    page = open_report(varied, compared=[BOREALIA, FED, ECB, ENGLAND])
+def test_compared_banks_are_swapped_limited_and_undone(open_report, varied_directory):
+    page = open_report(varied_directory, compared=[BOREALIA, FED, ECB, ENGLAND])
     for _ in range(2):
         page.click("#add-bank")
     assert "At most 5" in page.inner_text("#compare-problem")
@@ -199,9 +201,9 @@ def test_compared_banks_are_swapped_limited_and_undone(open_report, varied):
     assert page.locator(".chip").all_inner_texts() == chips
 
 
-def test_the_regression_has_an_answer_or_names_the_banks_with_one(open_report, varied):
-    page = open_report(varied)
-    row = read_table(varied / "warehouse", "regression").query(
+def test_the_regression_has_an_answer_or_names_the_banks_with_one(open_report, varied_directory):
+    page = open_report(varied_directory)
+    row = read_table(varied_directory / "warehouse", "regression").query(
         "bank == @ARCADIA and specification == 'mon_pol' and term == 'MON_POL'"
     )
     answer = page.inner_text(".answer:visible")
@@ -220,21 +222,21 @@ def test_an_answer_claims_only_what_is_significant():
     )
 
 
-def test_typing_fed_finds_the_board(open_report, varied):
+def test_typing_fed_finds_the_board(open_report, varied_directory):
     for bank in (ARCADIA, FED):
-        page = open_report(varied, bank=bank)
+        page = open_report(varied_directory, bank=bank)
         page.focus("#choose-bank")
         page.keyboard.type("Fed")
         assert page.input_value("#choose-bank") == FED
 
 
-def test_a_phone_has_links_the_whole_redline_and_readable_charts(open_report, varied):
-    page = open_report(varied, is_phone=True, bank=ENGLAND)
+def test_a_phone_has_links_the_whole_redline_and_readable_charts(open_report, varied_directory):
+    page = open_report(varied_directory, is_phone=True, bank=ENGLAND)
     assert "Key: added removed" in page.inner_text("#briefing-redline")
     assert page.locator(".redline ins", has_text="raise").is_visible()
     page.tap(".redline summary")
     assert page.locator(".redline p:visible").count() >= 7
-    documents = read_table(varied / "warehouse", "documents").query("bank == @ENGLAND")
+    documents = read_table(varied_directory / "warehouse", "documents").query("bank == @ENGLAND")
     shown = page.locator(".redline :is(span, ins)").all_inner_texts()
     assert " ".join(shown).split() == documents.sort_values("date")["clean_text"].iloc[-1].split()
     select_options(page, bank=ARCADIA)
@@ -245,19 +247,28 @@ def test_a_phone_has_links_the_whole_redline_and_readable_charts(open_report, va
     assert locate_marks(page, "attention", "rect").first.bounding_box()["width"] >= 14
 
 
-def test_a_class_is_a_measure(open_report, varied):
-    page = open_report(varied, measure="mood:positive")
-    expected = Project(varied / "warehouse").series("mood:positive", banks=ARCADIA)["value"]
+def test_a_class_is_a_measure(open_report, varied_directory):
+    page = open_report(varied_directory, measure="mood:positive")
+    expected = Project(varied_directory / "warehouse").series("mood:positive", banks=ARCADIA)[
+        "value"
+    ]
     np.testing.assert_allclose(
         get_plotted_rows(page, "index", "points")["value"], expected, atol=1e-3
     )
     assert expected.nunique() > 5
 
 
-def test_no_quotes_leaves_out_all_source_text(open_report, varied, tmp_path, cli):
-    cli("report", "--no-quotes", "--out", tmp_path / "report.html", "-w", varied / "warehouse")
+def test_no_quotes_leaves_out_all_source_text(open_report, varied_directory, tmp_path, cli):
+    cli(
+        "report",
+        "--no-quotes",
+        "--out",
+        tmp_path / "report.html",
+        "-w",
+        varied_directory / "warehouse",
+    )
     script = "import('data').then(({tables}) => JSON.stringify(tables))"
-    for directory, has_text in ((varied, True), (tmp_path, False)):
+    for directory, has_text in ((varied_directory, True), (tmp_path, False)):
         page = open_report(directory, bank=FED)
         assert bool(page.locator("blockquote, .redline").count()) == has_text
         assert ("These pressures are" in page.evaluate(script)) == has_text

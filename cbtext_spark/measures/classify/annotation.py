@@ -16,7 +16,7 @@ from cbtext_spark.measures.classify.labeller import INVALID_ANSWER, Answer, Labe
 from cbtext_spark.measures.classify.sheets import MODEL_PREFIX, read_sheet
 from cbtext_spark.runner.progress import ProgressReporter
 
-_MAX_FAILED_IN_A_ROW = 5  # requests, each after its retries; then the server is taken to be down
+_MAX_CONSECUTIVE_FAILURES = 5  # of requests, each after its retries
 
 
 def annotate_sheet(
@@ -32,13 +32,13 @@ def annotate_sheet(
     pending = [text for text in texts if keys[text] not in answers]
     progress.print_message(f"annotate: {len(pending):,} requests to make, to {model}.")
     lock = Lock()
-    failures: list[str] = []
+    failure_count = 0  # of consecutive requests
 
     def request_answer(text: str) -> Answer:
         answer = labeller.label_sentence(text)
         with lock, journal_path.open("a") as journal:
             answers[keys[text]] = answer
-            if _is_paid(answer):
+            if _has_response(answer):
                 journal.write("\n" + json.dumps({keys[text]: answer}))
         return answer
 
@@ -48,14 +48,18 @@ def annotate_sheet(
             results = executor.map(request_answer, pending, buffersize=concurrency)
             for count, answer in enumerate(results, 1):
                 progress.set_progress(f"{count:,} of {len(pending):,}", count / len(pending))
-                failures = [] if _is_paid(answer) else [*failures, answer["failure"]]
-                if len(failures) >= _MAX_FAILED_IN_A_ROW:
+                failure_count = 0 if _has_response(answer) else failure_count + 1
+                if failure_count >= _MAX_CONSECUTIVE_FAILURES:
                     break
     finally:
         by_text = {text: answers[key] for text, key in keys.items() if key in answers}
         sheet = _write_answers(path, by_text, model)
-    if unpaid := [answer["failure"] for answer in by_text.values() if not _is_paid(answer)]:
-        raise ConnectionError(f"{_mark_pending(sheet).sum():,} rows have no label: {unpaid[0]}")
+    if request_failures := [
+        answer["failure"] for answer in by_text.values() if not _has_response(answer)
+    ]:
+        raise ConnectionError(
+            f"{_mark_pending(sheet).sum():,} rows have no label: {request_failures[0]}"
+        )
     labelled_count = int((sheet["label"] != "").sum())
     return {
         "requests": len(pending),
@@ -64,7 +68,7 @@ def annotate_sheet(
     }
 
 
-def _is_paid(answer: Answer) -> bool:
+def _has_response(answer: Answer) -> bool:
     return bool(answer["label"]) or answer["failure"].startswith(INVALID_ANSWER)
 
 

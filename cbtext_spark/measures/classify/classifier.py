@@ -14,9 +14,10 @@ import scipy
 from numpy.typing import NDArray
 
 from cbtext_spark.jit import compile_lazily
+from cbtext_spark.measures.classify.compact_classifier import COMPACT
 from cbtext_spark.measures.classify.features import TfidfFeatures
 
-ALGORITHMS = ("logistic", "forest", "compact")
+ALGORITHMS = ("logistic", "forest", COMPACT)
 _NODE_ARRAYS = ("children_left", "children_right", "feature", "threshold", "value")
 _STRENGTHS = (1.0, 3.0, 10.0, 30.0, 100.0)
 _FOLD_COUNT = 5

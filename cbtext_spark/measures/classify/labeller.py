@@ -93,7 +93,7 @@ class Labeller:
         try:
             content = completions.create(**self.build_request(sentence)).text
         except openai.APIError as error:
-            cause = self._redact(f"{error} {error.body or ''}".strip())
+            cause = self._redact_key(f"{error} {error.body or ''}".strip())
             if getattr(error, "status_code", None) in (401, 403, 404):
                 hint = f"Check --endpoint, --model and {KEY_VARIABLE}."
                 raise UserError(f"The server refuses: {cause} {hint}") from None
@@ -102,9 +102,9 @@ class Labeller:
             content = json.loads(content)["choices"][0]["message"]["content"]
             if (label := json.loads(content)["label"]) in self._definition.classes:
                 return {"label": label, "failure": ""}
-        return {"label": "", "failure": INVALID_ANSWER + self._redact(str(content))}
+        return {"label": "", "failure": INVALID_ANSWER + self._redact_key(str(content))}
 
-    def _redact(self, text: str) -> str:
+    def _redact_key(self, text: str) -> str:
         return text.replace(self._key, "***")[:_MAX_FAILURE_CHARACTERS]
 
 

@@ -18,24 +18,32 @@ _inline = partial(compile_cached, inline="always")
 
 
 @_inline
-def _fill(value: float) -> Vector:
+def _broadcast_constant(value: float) -> Vector:
     return broadcast_scalar(np.float32(value))
 
 
 @_inline
-def _tanh(value: Vector) -> Vector:
+def _compute_tanh(value: Vector) -> Vector:
     """Return tanh within 0.0002, by a continued fraction."""
-    x = clip_vector(value, _fill(-4.97), _fill(4.97))
+    x = clip_vector(value, _broadcast_constant(-4.97), _broadcast_constant(4.97))
     square = x * x
-    numerator = multiply_add(square + _fill(378), square, _fill(17325))
-    denominator = multiply_add(multiply_add(square, _fill(28), _fill(3150)), square, _fill(62370))
-    numerator = multiply_add(numerator, square, _fill(135135))
-    return x * numerator / multiply_add(denominator, square, _fill(135135))
+    numerator = multiply_add(square + _broadcast_constant(378), square, _broadcast_constant(17325))
+    denominator = multiply_add(
+        multiply_add(square, _broadcast_constant(28), _broadcast_constant(3150)),
+        square,
+        _broadcast_constant(62370),
+    )
+    numerator = multiply_add(numerator, square, _broadcast_constant(135135))
+    return x * numerator / multiply_add(denominator, square, _broadcast_constant(135135))
 
 
 @_inline
-def _sigmoid(value: Vector) -> Vector:
-    return multiply_add(_tanh(value * _fill(0.5)), _fill(0.5), _fill(0.5))
+def _compute_sigmoid(value: Vector) -> Vector:
+    return multiply_add(
+        _compute_tanh(value * _broadcast_constant(0.5)),
+        _broadcast_constant(0.5),
+        _broadcast_constant(0.5),
+    )
 
 
 @_inline
@@ -101,14 +109,16 @@ def pool_states(
                 for unit in range(0, size, WIDTH):
                     of_token = _load_gates(inputs, 3 * size * token + unit, size)
                     of_state = _load_gates(products, 3 * size * row + unit, size)
-                    reset = _sigmoid(of_token[0] + of_state[0])
-                    update = _sigmoid(of_token[1] + of_state[1])
-                    new = _tanh(multiply_add(reset, of_state[2], of_token[2]))
+                    reset = _compute_sigmoid(of_token[0] + of_state[0])
+                    update = _compute_sigmoid(of_token[1] + of_state[1])
+                    new = _compute_tanh(multiply_add(reset, of_state[2], of_token[2]))
                     state = multiply_add(update, load_vector(states, size * row + unit) - new, new)
                     store_vector(states, size * row + unit, state)
                     total = 2 * size * (first + row) + unit
                     store_vector(features, total, load_vector(features, total) + state)
-                    maximum = clip_vector(state, load_vector(features, total + size), _fill(1))
+                    maximum = clip_vector(
+                        state, load_vector(features, total + size), _broadcast_constant(1)
+                    )
                     store_vector(features, total + size, maximum)
     for row in range(len(starts)):
         features[row, :size] /= max(lengths[row], 1)
