@@ -17,7 +17,7 @@ from cbtext_spark.topics.matrices import LIKELIHOOD_STRIDE, CountMatrix, Matrix
 
 _ZERO = np.float32(0)
 _ONE = np.float32(1)
-_kernel = partial(compile_cached, error_model="numpy", fastmath=True)
+_kernel = partial(compile_cached, error_model="numpy", fastmath=True, nogil=True)
 
 
 @_kernel

@@ -29,7 +29,7 @@ _BATCH_DOCUMENTS = 256
 _BATCH_ENTRIES = 100_000
 _MIN_BATCH_SHARE = 0.025
 # From random topics, MLlib needs over three times the updates for the same perplexity.
-_INITIAL_PASSES = 1
+_INITIAL_PASSES = 2
 _MAX_INITIAL_ENTRIES = 10_000_000
 _COUNTS_FIELD = pa.field("counts", pa.list_(pa.float32()))
 _TRIAL_ITERATIONS = 3
@@ -42,7 +42,7 @@ class Schedule(NamedTuple):
     """Update t has the step size (offset + t) ** -decay, and samples `batch_share` of the rows."""
 
     batch_share: float
-    iterations: int = 15
+    iterations: int = 10
     offset: float = 4.0
     decay: float = 0.7
 

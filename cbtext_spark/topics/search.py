@@ -27,7 +27,7 @@ ENGINES: dict[str, type[FanoutEngine] | type[MllibEngine]] = {
     "mllib": MllibEngine,
 }
 # A fit by an earlier method of an engine is not reused.
-_ENGINE_VERSIONS = {"mllib": "mllib 2"}
+_ENGINE_VERSIONS = {"mllib": "mllib 3"}
 
 
 class SelectedCell(BaseModel):
