@@ -39,6 +39,7 @@ def search_sentences(
     parts = split_documents(context, documents, TURN_KEY, SECTIONS)
     selected = select_documents(context, query, parts.rows)
     selected = selected[selected["section"].isin(sections)]
+    doc_ids = selected["doc_id"].unique()
 
     def search_batch(batch: pa.RecordBatch) -> Columns:
         batch = batch.filter(pc.match_substring_regex(batch["clean_text"], quick_pattern))
@@ -64,7 +65,7 @@ def search_sentences(
     matches = context.warehouse.map_rows(
         DOCUMENTS,
         ["doc_id", *TEXT_COLUMNS],
-        selected["doc_id"].unique(),
+        doc_ids if len(doc_ids) < len(documents) else None,
         search_batch,
         schema,
         _MAX_ROWS + 1,

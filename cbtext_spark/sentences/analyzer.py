@@ -81,7 +81,7 @@ class SentenceAnalyzer:
         """Analyze `clean_text`, with `kind` and any `speaker` and `turns`. `chunks` saves a split."""
         texts = select_sections(documents, SECTIONS)
         words = WordSequence(texts, None if has_turns(documents) else chunks)
-        document, start, end = locate_sentences(texts, words.chunks, words.is_sentence_start)
+        document, start, end = locate_sentences(texts, words.is_sentence_start)
         count = len(document)
         attribution = attribute_sentences(documents, document, start)
         is_own = to_bool_array(pc.not_equal(attribution["section"], QUESTION))
