@@ -17,6 +17,7 @@ from cbtext_spark.io.audio import AUDIO_SUFFIXES
 from cbtext_spark.io.filesystem import escape_glob
 from cbtext_spark.io.limits import UnreadableError
 from cbtext_spark.spark.batches import distribute_items, to_batches
+from cbtext_spark.spark.session import is_local
 
 _BYTES_PER_TASK = 32 << 20  # conversion costs far more than a file's size suggests
 _FILES_PER_BATCH = 4
@@ -36,14 +37,23 @@ def read_local_documents(context: SparkContext, records: list[Record]) -> RDD[It
     return batches.map(lambda batch: map(load_document, batch))
 
 
-def is_mounted_on_executors(context: SparkContext, records: list[Record]) -> bool:
-    """Return whether every task finds the first and last file, with the driver's size and time."""
+def is_mounted_on_executors(spark: SparkSession, paths: list[str]) -> bool:
+    """Return whether every task finds all `paths`, with the driver's size and time.
+
+    Of many paths in one directory, only the first and the last are checked.
+    """
+    if not paths or is_local(spark):
+        return True
+    by_directory = [
+        {Path(path).parent: Path(path) for path in order} for order in (paths, paths[::-1])
+    ]
+    checked_paths = [path for ends in by_directory for path in ends.values()]
 
     def describe_files(_: object = None) -> list[tuple[int, int]]:
-        statuses = (path.stat() for path in paths if path.is_file())
+        statuses = (path.stat() for path in checked_paths if path.is_file())
         return [(status.st_size, status.st_mtime_ns) for status in statuses]
 
-    paths = [Path(record["path"]) for record in (records[0], records[-1])]
+    context = spark.sparkContext
     expected = describe_files()
     tasks = context.parallelize(range(context.defaultParallelism))
     return all(actual == expected for actual in tasks.map(describe_files).collect())

@@ -29,6 +29,7 @@ from cbtext_spark.ingest.read.layouts import require_named_columns
 from cbtext_spark.ingest.read.listing import InputListing
 from cbtext_spark.ingest.read.local_files import RAW_SCHEMA, FileStager, load_document
 from cbtext_spark.ingest.read.options import SourceOptions
+from cbtext_spark.ingest.read.parquet_files import ParquetTable, open_plain_table, scan_plain_tables
 from cbtext_spark.ingest.read.schema import DATAFRAME_SOURCE, Record
 from cbtext_spark.io.archives import InputFile, get_suffix
 from cbtext_spark.io.converters import DOCUMENT_SUFFIXES
@@ -42,6 +43,7 @@ from cbtext_spark.warehouse.warehouse import Warehouse
 
 # Glob characters, and file names that Spark treats as hidden.
 _UNSUPPORTED_BY_SPARK = re.compile(r"[*?\[\]{}\\:]|/_[^/]*$")
+_PARTITION_DIRECTORY = re.compile(r"/[^/]+=[^/]*(?=/)")  # key=value, which Spark reads as a column
 
 type Source = Callable[[Sequence[str]], RDD[Iterable[Record]]]  # from the columns that are needed
 
@@ -68,14 +70,16 @@ def read_raw_records(
     spark = warehouse.spark
     upload_uri = f"{warehouse.root}/{staging_directory}/{uuid.uuid4().hex}"
     with tempfile.TemporaryDirectory(prefix="cbtext-") as directory:
-        stager, frames = _stage_inputs(spark, listing, options, Path(directory))
+        tables = _open_plain_tables(spark, listing, options)
+        stager, frames = _stage_inputs(spark, listing, options, Path(directory), tables)
         local = [record for record in stager.documents if "path" in record]
         remote = [record for record in stager.documents if "path" not in record]
         paths = list(map(str, stager.tables))
         try:
             if not is_local(spark):
                 is_private = any(record["path"].startswith(directory) for record in local)
-                if is_private or local and not is_mounted_on_executors(spark.sparkContext, local):
+                local_paths = [record["path"] for record in local]
+                if is_private or not is_mounted_on_executors(spark, local_paths):
                     paths = paths + list(map(str, stager.write_records(map(load_document, local))))
                     local = []
                 uris = [f"{upload_uri}/{Path(path).name}" for path in paths]
@@ -85,6 +89,8 @@ def read_raw_records(
                 frames = frames + [reader.parquet(to_spark_uri(uri)) for uri in uris]
                 paths = []
             sources = _list_sources(spark, frames, paths, local, remote)
+            if tables:
+                sources.append(partial(scan_plain_tables, spark.sparkContext, tables))
             if not sources:
                 raise UserError("The input's archives are empty.")
             yield RawRecords(sources, stager.recognized_columns)
@@ -126,16 +132,36 @@ def _list_sources(
     return [source for items, source in sources if items]
 
 
+def _open_plain_tables(
+    spark: SparkSession, listing: InputListing, options: SourceOptions
+) -> list[ParquetTable]:
+    """Return the Parquet files that the workers read directly."""
+    tables = []
+    for uri in (file.uri for file in listing.files):
+        if get_suffix(uri) != ".parquet" or is_remote(uri) or _PARTITION_DIRECTORY.search(uri):
+            continue
+        if table := open_plain_table(uri, options.get_options(uri)):
+            require_named_columns(uri, table.names, ["text"], options)
+            tables.append(table)
+    return tables if is_mounted_on_executors(spark, [table.path for table in tables]) else []
+
+
 def _stage_inputs(
-    spark: SparkSession, listing: InputListing, options: SourceOptions, directory: Path
+    spark: SparkSession,
+    listing: InputListing,
+    options: SourceOptions,
+    directory: Path,
+    tables: list[ParquetTable],
 ) -> tuple[FileStager, list[DataFrame]]:
-    """Return what was staged in `directory`, and the raw records that Spark reads directly."""
+    """Return what was staged in `directory`, and what Spark reads directly, besides `tables`."""
     frames = {
         f"{DATAFRAME_SOURCE} {n}" if n > 1 else DATAFRAME_SOURCE: frame
         for n, frame in enumerate(listing.frames, 1)
     }
     stager = FileStager(directory, options, {*listing.uris, *frames})
-    parquet_uris = [file.uri for file in listing.files if _is_read_by_spark(spark, file.uri)]
+    stager.recognized_columns |= {t.path: t.layout.describe_columns(t.names) for t in tables}
+    files = [file for file in listing.files if file.uri not in stager.recognized_columns]
+    parquet_uris = [file.uri for file in files if _is_read_by_spark(spark, file.uri)]
     reader = _SparkReader(spark, stager, options)
     local_files = []
     for source, frame in frames.items():
@@ -147,10 +173,10 @@ def _stage_inputs(
     for table in listing.delta_tables:
         reader.read_frame(table.uri, spark.read.format("delta").load(to_spark_uri(table.uri)))
     reader.read_parquet_files(parquet_uris)
-    documents = {file.uri for file in listing.files if _is_remote_document(file)}
+    documents = {file.uri for file in files if _is_remote_document(file)}
     text_uris = [uri for uri in documents if get_suffix(uri) == ".txt"]
     documents -= set(find_remote_tables(spark, text_uris, options))
-    for uri in sorted({file.uri for file in listing.files} - {*parquet_uris, *documents}):
+    for uri in sorted({file.uri for file in files} - {*parquet_uris, *documents}):
         target = tempfile.mkdtemp(dir=directory) if is_remote(uri) else directory
         path = open_filesystem(uri, lambda: spark).download(uri, Path(target))
         local_files.append(InputFile(uri, path, get_suffix(uri)))
@@ -195,7 +221,7 @@ class _SparkReader:
         """Read files with the same schema and options in one scan."""
         groups = defaultdict(list)
         for uri in uris:
-            base = re.split(r"/[^/]+=[^/]*(?=/)", uri)[0]  # above any key=value directories
+            base = _PARTITION_DIRECTORY.split(uri)[0]
             directory = uri.rpartition("/")[0]
             schema = directory if is_remote(uri) else str(pq.read_schema(uri).remove_metadata())
             columns = str(self._options.get_options(uri).columns)
