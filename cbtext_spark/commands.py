@@ -15,10 +15,7 @@ from cbtext_spark.config.settings import Settings
 from cbtext_spark.errors import UserError
 from cbtext_spark.hashing import compute_digest
 from cbtext_spark.index.stage import INDEX_STAGE
-from cbtext_spark.ingest import commands as ingest_commands
-from cbtext_spark.ingest.batch import InputSettingsChange
 from cbtext_spark.ingest.column_types import add_user_columns
-from cbtext_spark.ingest.read.listing import Input, normalize_inputs
 from cbtext_spark.ingest.stage import INGEST_STAGE, follow_documents_table, get_user_column_types
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.pipeline import COMMAND_STAGES, MAIN_STAGES, TABLES, get_table
@@ -29,9 +26,7 @@ from cbtext_spark.runner.progress import ProgressReporter
 from cbtext_spark.runner.run_log import flush_run_log
 from cbtext_spark.runner.stage import Stage
 from cbtext_spark.tokens.stage import TOKENIZE_STAGE
-from cbtext_spark.topics.drift import measure_drift
 from cbtext_spark.topics.label_sheets import read_topic_sheet
-from cbtext_spark.topics.stage import TOPICS_STAGE
 from cbtext_spark.upgrade import list_stage_instances, upgrade_warehouse
 from cbtext_spark.warehouse.last_success import read_last_success, record_success
 from cbtext_spark.warehouse.maintenance import compact_tables
@@ -46,7 +41,6 @@ from cbtext_spark.warehouse.spark_reader import read_delta_table
 from cbtext_spark.warehouse.transaction import begin_transaction
 
 type Result = dict[str, Any]
-type Inputs = Input | Sequence[Input]
 
 
 @dataclass(frozen=True)
@@ -78,22 +72,15 @@ class Request:
         """Return the files that this request's own settings name, which are read anew."""
         return list_setting_files(load_settings(self.config, self.overrides))
 
-    def compare_input_settings(self, context: RunContext) -> InputSettingsChange:
-        return InputSettingsChange(
-            self.resolve_settings(context).input,
-            load_settings(stored=context.manifest.settings).input,
-            load_settings(self.config, self.overrides).input.model_fields_set,
-        )
-
     @contextmanager
     def open_reader(
         self, uris: Sequence[object] = (), must_exist: bool = True
     ) -> Iterator[RunContext]:
         """Yield the last committed state of the warehouse."""
-        with self._open_context(uris, None) as context:
+        with self.open_context(uris, None) as context:
             if must_exist:
                 require_warehouse(context)
-            _use_settings(context, self.resolve_settings(context), self.list_named_files())
+            use_settings(context, self.resolve_settings(context), self.list_named_files())
             yield context
 
     @contextmanager
@@ -107,86 +94,29 @@ class Request:
         """
         is_shared = is_additive and not (self.config or self.overrides)
         resume_key = None if is_shared else self.compute_resume_key(command, arguments)
-        with self._open_context((), command, resume_key) as context:
+        with self.open_context((), command, resume_key) as context:
             require_warehouse(context)
             settings = self.resolve_settings(context)
-            ignored_keys = self.compare_input_settings(context).changed_keys
+            stored = load_settings(stored=context.manifest.settings)
+            ignored_keys = {k for k, value in settings.input if value != getattr(stored.input, k)}
             for key in sorted(ignored_keys - {"bank_aliases"}):
                 context.progress.print_message(
                     f"input.{key} applies to inputs read from now on; stored documents are unchanged."
                 )
-            _apply_settings(context, settings, self.list_named_files())
+            apply_settings(context, settings, self.list_named_files())
             refresh_stage(context, INGEST_STAGE)
             yield context
 
     def refresh_command(self, command: str, refit: bool) -> Result:
         """Make the stages of `command` fresh, and return the warehouse's summary."""
         with self.open_writer(command, refit) as context:
-            return _refresh_stages(context, COMMAND_STAGES[command], refit)
+            return refresh_stages(context, COMMAND_STAGES[command], refit)
 
     def replace_labels(self, path: str | Path | None) -> Result:
         """Apply the sheet at `path` to the user's labels, or delete them for None."""
         with self.open_writer("label", path) as context:
             context.manifest.user_labels = read_topic_sheet(context, Path(path)) if path else []
-            return _refresh_stages(context, [INDEX_STAGE])
-
-    def ingest_inputs(
-        self, command: str, inputs: Inputs, allow_loss: bool, refit: bool = False
-    ) -> Result:
-        """Make the corpus equal to `inputs`, and then make the stages of `command` fresh."""
-        inputs = normalize_inputs(inputs)
-        resume_key = self.compute_resume_key(command, _list_paths(inputs), allow_loss, refit)
-        with self._open_context(inputs, command, resume_key) as context:
-            input_settings = self.compare_input_settings(context)
-            _apply_settings(context, self.resolve_settings(context), self.list_named_files())
-            ingest_commands.replace_documents(context, inputs, input_settings, allow_loss)
-            return _refresh_stages(context, COMMAND_STAGES[command], refit)
-
-    def preview_inputs(self, inputs: Inputs) -> Result:
-        inputs = normalize_inputs(inputs)
-        with self._open_context(inputs, None) as context:
-            input_settings = self.compare_input_settings(context)
-            _use_settings(context, self.resolve_settings(context), self.list_named_files())
-            summary = ingest_commands.preview_inputs(context, inputs, input_settings)
-            ingest = summary.model_dump(mode="json")
-            return {"warehouse": context.warehouse.root, "dry_run": True, "ingest": ingest}
-
-    def update_warehouse(self, inputs: Inputs, supersede: bool) -> Result:
-        """Add `inputs` under the fitted state. Settings of `input` apply to these inputs only."""
-        inputs = normalize_inputs(inputs)
-        # Any later command may finish a plain update, since it only adds documents.
-        resume_key = self.compute_resume_key("update", _list_paths(inputs)) if supersede else None
-        with self._open_context(inputs, "update", resume_key) as context:
-            require_warehouse(context)
-            context.allows_fit = False
-            stored = load_settings(stored=context.manifest.settings)
-            settings = self.resolve_settings(context)
-            if settings.model_copy(update={"input": stored.input}) != stored:
-                raise UserError(
-                    "An update keeps the method frozen. Change it with `cbtext index --set ...`."
-                )
-            input_settings = self.compare_input_settings(context)
-            aliases = {"input.bank_aliases": settings.input.bank_aliases}  # one name for each bank
-            renewed_paths = [p for p in self.list_named_files() if p == settings.input.bank_aliases]
-            _apply_settings(
-                context, load_settings(None, aliases, stored.model_dump()), renewed_paths
-            )
-            refresh_stage(context, INGEST_STAGE)
-            addition = ingest_commands.add_documents(context, inputs, input_settings, supersede)
-            result = _refresh_after_change(context)
-            details = addition.summary.model_dump(mode="json")
-            if addition.doc_ids and TOPICS_STAGE.name in context.manifest.stages:
-                details |= measure_drift(context, addition.doc_ids).model_dump()
-            return result | {"update": details}
-
-    def remove_documents(self, doc_ids: Sequence[str], undo: bool) -> Result:
-        with self.open_writer("remove", doc_ids, undo) as context:
-            context.allows_fit = False
-            if undo:
-                ingest_commands.unblock_documents(context, doc_ids)
-                return {"warehouse": context.warehouse.root, "unblocked": list(doc_ids)}
-            removed_count = ingest_commands.remove_documents(context, doc_ids)
-            return _refresh_after_change(context) | {"remove": {"documents": removed_count}}
+            return refresh_stages(context, [INDEX_STAGE])
 
     def compact_warehouse(self, keep_hours: float) -> dict[str, int]:
         with self.open_writer("compact"):
@@ -219,13 +149,13 @@ class Request:
         }
 
     @contextmanager
-    def _open_context(
+    def open_context(
         self, uris: Sequence[object], command: str | None, resume_key: str | None = None
     ) -> Iterator[RunContext]:
         """Yield a context with the stored settings; it has a transaction if `command` is given."""
         with (
             open_warehouse(
-                self.warehouse, TABLES.values(), self.spark, _list_paths(uris), not command
+                self.warehouse, TABLES.values(), self.spark, list_paths(uris), not command
             ) as warehouse,
             record_success(warehouse.storage) if command else nullcontext(),
             begin_transaction(warehouse, resume_key) if command else nullcontext() as transaction,
@@ -243,18 +173,18 @@ class Request:
                 for path in self.list_named_files():
                     if not path.is_file() and str(path) not in context.manifest.setting_files:
                         raise MissingFileError(path)
-                _use_settings(context, context.settings, ())
+                use_settings(context, context.settings, ())
                 upgrade_warehouse(context)
                 yield context
                 if transaction:
                     flush_run_log(context)
 
 
-def _list_paths(items: Sequence[object]) -> list[str]:
+def list_paths(items: Sequence[object]) -> list[str]:
     return [str(item) for item in items if isinstance(item, str | Path)]
 
 
-def _use_settings(context: RunContext, settings: Settings, renewed_paths: Collection[Path]) -> None:
+def use_settings(context: RunContext, settings: Settings, renewed_paths: Collection[Path]) -> None:
     """Give `settings` to the stages, with the stored copy of each file not in `renewed_paths`."""
     if context.transaction:
         store_setting_files(context.warehouse, settings, renewed_paths)
@@ -262,11 +192,11 @@ def _use_settings(context: RunContext, settings: Settings, renewed_paths: Collec
     context.settings = restore_setting_files(context.warehouse, settings, renewed_paths, directory)
 
 
-def _apply_settings(
+def apply_settings(
     context: RunContext, settings: Settings, renewed_paths: Collection[Path]
 ) -> None:
     """Validate and store `settings`, and bring the corpus snapshot up to date under them."""
-    _use_settings(context, settings, renewed_paths)
+    use_settings(context, settings, renewed_paths)
     for path in list_edited_files(context.warehouse):
         context.progress.print_message(
             f"{path} has changed, and the warehouse keeps its earlier version. To apply the new "
@@ -278,7 +208,7 @@ def _apply_settings(
     follow_documents_table(context)
 
 
-def _refresh_stages(
+def refresh_stages(
     context: RunContext, stages: Sequence[Stage[Any]], refit: bool = False
 ) -> Result:
     """Make `stages` fresh, refitting first if `refit` is set; return the warehouse's summary."""
@@ -288,16 +218,6 @@ def _refresh_stages(
     for stage in stages:
         refresh_stage(context, stage)
     return summarize_warehouse(context)
-
-
-def _refresh_after_change(context: RunContext) -> Result:
-    """Refresh the main stages, for each that has a record, and summarize all but the topic model."""
-    stages = list(MAIN_STAGES)
-    if INDEX_STAGE.name not in context.manifest.stages:
-        stages = [stage for stage in stages if stage.name in context.manifest.stages]
-        context.progress.print_message("There is no index yet. Build it with: cbtext index")
-    result = _refresh_stages(context, stages)
-    return {name: part for name, part in result.items() if name not in ("grid", "labels")}
 
 
 def summarize_warehouse(context: RunContext) -> Result:

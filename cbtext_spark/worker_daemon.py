@@ -16,11 +16,9 @@ if __name__ == "__main__":
     import cbtext_spark.ingest.parsed_rows
     import cbtext_spark.tokens.tokenizer  # noqa: F401
     from cbtext_spark.ingest.parse.minhash import compute_sketch
-    from cbtext_spark.text.language import is_english
     from cbtext_spark.text.lemmas import load_common_words
 
     load_common_words()
-    is_english("é")  # loads the language model
     compute_sketch("")  # initializes numba
     gc.freeze()  # a worker collects garbage after each task
     daemon.manager()

@@ -24,7 +24,9 @@ class CorpusMethods(ProjectBase):
         self, inputs: Inputs, replace: bool = False, refit: bool = False, **filters: Unpack[Filters]
     ) -> DataFrame:
         """Make the corpus equal to `inputs`, run every main stage, and return `sentiment_index`."""
-        summary = self._request.add_filters(filters).ingest_inputs("run", inputs, replace, refit)
+        from cbtext_spark.corpus_changes import ingest_inputs
+
+        summary = ingest_inputs(self._request.add_filters(filters), "run", inputs, replace, refit)
         return self._present_table(summary, "sentiment_index")
 
     @expand_selection
@@ -32,13 +34,17 @@ class CorpusMethods(ProjectBase):
         self, inputs: Inputs, replace: bool = False, **filters: Unpack[Filters]
     ) -> DataFrame:
         """Make the corpus equal to `inputs`, and return `documents`."""
-        summary = self._request.add_filters(filters).ingest_inputs("ingest", inputs, replace)
+        from cbtext_spark.corpus_changes import ingest_inputs
+
+        summary = ingest_inputs(self._request.add_filters(filters), "ingest", inputs, replace)
         return self._present_table(summary, "documents")
 
     @expand_selection
     def dry_run(self, inputs: Inputs, **filters: Unpack[Filters]) -> Result:
         """Return what `ingest` would recognize in `inputs`, without writing."""
-        return self._request.add_filters(filters).preview_inputs(inputs)
+        from cbtext_spark.corpus_changes import preview_inputs
+
+        return preview_inputs(self._request.add_filters(filters), inputs)
 
     @expand_selection
     def update(
@@ -55,8 +61,10 @@ class CorpusMethods(ProjectBase):
             settings: Settings of `input` that apply to these inputs.
             supersede: Let a new version of a document replace the stored one.
         """
+        from cbtext_spark.corpus_changes import update_warehouse
+
         request = self._request.add_filters(filters).add_overrides(settings or {})
-        return request.update_warehouse(inputs, supersede)
+        return update_warehouse(request, inputs, supersede)
 
     def remove(self, doc_ids: Names, *, undo: bool = False) -> Result:
         """Remove documents as a revision, so that no later input restores them; return the summary.
@@ -65,7 +73,9 @@ class CorpusMethods(ProjectBase):
             doc_ids: Values of `doc_id`.
             undo: Let the next command that reads these removed documents accept them again.
         """
-        return self._request.remove_documents(to_list(doc_ids), undo)
+        from cbtext_spark.corpus_changes import remove_documents
+
+        return remove_documents(self._request, to_list(doc_ids), undo)
 
     def demo(self, *, samples: str | Path = "cbtext-demo") -> DataFrame:
         """Run the pipeline on a generated corpus, and return `sentiment_index`.
@@ -73,12 +83,13 @@ class CorpusMethods(ProjectBase):
         Args:
             samples: The directory for the generated speeches.csv, meetings.csv and rates.csv.
         """
+        from cbtext_spark.corpus_changes import ingest_inputs
         from cbtext_spark.demo import SETTINGS
 
         request = self._request
         if not request.config:
             request = request.add_overrides(SETTINGS | dict(request.overrides))
-        summary = request.ingest_inputs("run", self.write_demo_files(samples), allow_loss=False)
+        summary = ingest_inputs(request, "run", self.write_demo_files(samples), allow_loss=False)
         return self._present_table(summary, "sentiment_index")
 
     @staticmethod

@@ -31,7 +31,7 @@ class DocumentFilter(Section):
         """Return the rows of `documents`, which has `bank`, `kind` and `date`, that pass."""
         if self == ALL_DOCUMENTS or documents.empty:
             return documents
-        values = zip(documents["bank"], documents["kind"], documents["date"], strict=True)
+        values = zip(*(documents[name].tolist() for name in ("bank", "kind", "date")), strict=True)
         return documents[[self.find_failed_condition(*row) is None for row in values]]
 
 

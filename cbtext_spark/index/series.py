@@ -27,7 +27,7 @@ def compute_means(sums: pd.DataFrame, frequency: str) -> pd.DataFrame:
     documents, so the weighted sum, CBSIw, equals the mean of all.
     """
     sums = sums.assign(period=sums["month"].dt.to_period(frequency))
-    has_model = sums["bank"].isin(sums["bank"][sums["model_id"].notna()])
+    has_model = sums["bank"].isin(sums["bank"][sums["model_id"].notna()].unique())
     series_sums = pd.concat(
         [sums[has_model].rename(columns={"label": "series"}), sums.assign(series=HEADLINE)]
     )

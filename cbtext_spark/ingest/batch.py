@@ -32,6 +32,7 @@ from cbtext_spark.ingest.tables import DOCUMENTS, REMOVED_DOCUMENTS, SOURCES
 from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.runner.freshness import compute_version
 from cbtext_spark.spark.batches import Batches, cache_rdd
+from cbtext_spark.text.membership import mark_members
 from cbtext_spark.warehouse.storage import PENDING_DIRECTORY
 
 _MAX_REPORTED_TABLES = 50
@@ -160,10 +161,11 @@ class InputBatch:
         with (
             read_raw_records(warehouse, self.listing, self.options, staging_directory) as raw,
             cache_rdd(parse_records(raw, parser)) as parsed,
+            cache_rdd(parsed.map(_drop_texts)) as metadata,
         ):
             context.progress.start_step("cleaning", 0.6)
             names = [n for n in PARSED_SCHEMA.names if n not in (*corpus.LARGE_COLUMNS, "sketch")]
-            parts = parsed.map(lambda batch: hash_user_columns(batch.select(names))).collect()
+            parts = metadata.map(lambda batch: batch.select(names)).collect()
             schema = pa.schema(map(PARSED_SCHEMA.field, names))
             parts = [part.cast(schema) for part in parts]
             records = pa.Table.from_batches(parts, schema).combine_chunks().to_pandas()
@@ -171,7 +173,7 @@ class InputBatch:
                 corpus.describe_stored_documents(context) if context.transaction else records[:0]
             )
             context.progress.start_step("finding duplicates", 0.1)
-            sketches = parsed.map(select_sketches)
+            sketches = metadata.map(select_sketches)
             if neighbour_ids := _list_neighbours(stored, records[records["cause"].isna()]):
                 sketches += sketch_documents(DocumentBatch(warehouse, neighbour_ids))
             removed = warehouse.read_pandas(REMOVED_DOCUMENTS)
@@ -192,9 +194,13 @@ class InputBatch:
         )
 
 
+def _drop_texts(parsed: pa.RecordBatch) -> pa.RecordBatch:
+    return hash_user_columns(parsed.drop_columns(corpus.LARGE_COLUMNS))
+
+
 def _list_neighbours(stored: pd.DataFrame, records: pd.DataFrame) -> list[str]:
     """Return the stored documents, other than `records`, that are near one in bank and date."""
-    stored = stored[~stored["doc_id"].isin(records["doc_id"])]
+    stored = stored[~mark_members(stored["doc_id"], records["doc_id"])]
     if stored.empty:
         return []
     shifts = [dt.timedelta(days) for days in range(-MAX_DAYS_APART, MAX_DAYS_APART + 1)]

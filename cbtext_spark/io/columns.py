@@ -67,3 +67,9 @@ def build_missing_column_error(
     return UnreadableError(
         f"no_{role}_column", f"it has no {role} column (found: {column_names}){hint}"
     )
+
+
+def normalize_kind(kind: str) -> str:
+    name = to_identifier(kind)
+    singular = {"speeches": "speech", "statements": "statement", "minute": "minutes"}
+    return (singular | {"account": "minutes", "accounts": "minutes"}).get(name, name)

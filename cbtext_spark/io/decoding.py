@@ -3,8 +3,6 @@
 import io
 from typing import BinaryIO, TextIO
 
-import chardet
-
 from cbtext_spark.io.limits import MAX_DETECTION_BYTES, UnreadableError
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
@@ -13,6 +11,8 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 def open_text(stream: BinaryIO, encoding: str | None) -> TextIO:
     """Return `stream` as text in `encoding`, or in the detected one; line ends are unchanged."""
     if encoding is None:
+        import chardet
+
         content = stream.read(MAX_DETECTION_BYTES)
         encoding = chardet.detect(
             content, max_bytes=MAX_DETECTION_BYTES, include_encodings=_ENCODINGS

@@ -12,7 +12,12 @@ import pandas as pd
 
 from cbtext_spark.errors import UserError
 from cbtext_spark.ingest.tables import DOCUMENTS
-from cbtext_spark.query.documents import DocumentQuery, select_documents
+from cbtext_spark.query.documents import (
+    DocumentQuery,
+    list_queried_columns,
+    read_documents,
+    select_documents,
+)
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import require_fresh
 from cbtext_spark.sentences.stage import SENTENCES_STAGE
@@ -30,7 +35,10 @@ _MAX_STATEMENT_AGE = dt.timedelta(days=180)  # at the last minutes, which follow
 
 def compare_statements(context: RunContext, query: DocumentQuery, date: str | None) -> pd.DataFrame:
     """Return the runs of kept, removed and added words in the last statement up to `date`."""
-    documents = select_documents(context, replace(query, until=date or query.until))
+    documents = read_documents(
+        context, list_queried_columns(context, query), query.may_use_speakers
+    )
+    documents = select_documents(context, replace(query, until=date or query.until), documents)
     if not query.kinds:
         decisions = select_decision_documents(documents)
         if decisions.empty:

@@ -43,6 +43,10 @@ class DocumentQuery:
     until: str | dt.date | None = None
     where: str | None = None
 
+    @property
+    def may_use_speakers(self) -> bool:
+        return bool(self.speakers or self.where)
+
     def describe_selection(self) -> str:
         """Return a sentence that names the documents, for a table's note. It omits the banks."""
         parts = [
@@ -68,8 +72,10 @@ class DocumentQuery:
         return selection
 
 
-def read_documents(context: RunContext, user_names: Collection[str] = ()) -> pd.DataFrame:
-    """Return the metadata by date, with one name for each speaker.
+def read_documents(
+    context: RunContext, user_names: Collection[str] = (), unifies_speakers: bool = True
+) -> pd.DataFrame:
+    """Return the metadata by date, with one name for each speaker if it `unifies_speakers`.
 
     Those of `user_names` that are user columns are included; others may hold long texts.
     """
@@ -77,7 +83,8 @@ def read_documents(context: RunContext, user_names: Collection[str] = ()) -> pd.
     types = {n: t for n, t in get_user_column_types(context).items() if n in user_names}
     rows = stream_documents(context, METADATA_COLUMNS, types).read_all()
     rows = rows.to_pandas(types_mapper=_NULLABLE_TYPES.get)
-    rows["speaker"] = read_speakers(context).get_names(rows)
+    if unifies_speakers:
+        rows["speaker"] = read_speakers(context).get_names(rows)
     return rows.sort_values(["date", "doc_id"], ignore_index=True)
 
 

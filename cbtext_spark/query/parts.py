@@ -61,10 +61,12 @@ def split_documents(
     Of `keys`, only `speaker` and `section` split a document.
     """
     columns = [key for key in ("speaker", "section") if key in keys]
-    speakers = read_speakers(context)
-    turns = speakers.turns.merge(documents[["doc_id"]]) if columns else speakers.turns[:0]
+    if not columns:
+        no_turns = pd.DataFrame(columns=TURN_KEY, dtype="str").assign(part=0)
+        return Parts(documents.assign(section=PREPARED).reset_index(drop=True), no_turns)
+    turns = read_speakers(context).turns.merge(documents[["doc_id"]])
     whole = documents[~documents["doc_id"].isin(turns["doc_id"].unique())].assign(section=PREPARED)
-    whole = whole[: len(whole) if PREPARED in sections or not columns else 0]
+    whole = whole[: len(whole) if PREPARED in sections else 0]
     turns = turns[turns["section"].isin(sections)]
     named = turns.assign(speaker=turns["name"])[["doc_id", *columns]]
     groups = named.groupby(list(named), dropna=False, sort=False)

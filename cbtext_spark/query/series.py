@@ -75,7 +75,8 @@ def compute_series(
     if meetings and frequency != MEETING:
         raise UserError(f"--meetings goes with --frequency {MEETING}.")
     by = list(dict.fromkeys(map(to_identifier, by)))
-    documents = read_documents(context, [*by, *list_queried_columns(context, query)])
+    uses_speakers = "speaker" in by or query.may_use_speakers
+    documents = read_documents(context, [*by, *list_queried_columns(context, query)], uses_speakers)
     if "label" in by:
         documents["label"] = documents["doc_id"].map(read_labels(context))
     split_keys = [*by, *["speaker"] * bool(query.speakers)]

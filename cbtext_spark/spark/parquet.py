@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import batched
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from cbtext_spark.spark.session import DOCUMENTS_PER_BATCH
 
 _TASK_BYTES = 256 << 20  # uncompressed
 _MIN_TASK_BYTES = 2 << 20
+_SMALL_GROUPS_PER_READ = 16
 _LARGE_COLUMNS = {"text", "clean_text", "tokens", "term_ids", "content", "user_columns"}
 
 
@@ -73,8 +75,10 @@ def read_parquet_batches(
         if row_groups is None:
             row_groups = _select_row_groups(file, doc_ids)
         batch_rows = choose_batch_rows(stored_names)
-        for number in row_groups:  # one at a time, or Arrow would buffer them all
-            for batch in file.iter_batches(batch_rows, [number], stored_names, uses_threads):
+        # A few at a time, since Arrow buffers all row groups that it is given.
+        group_count = 1 if batch_rows == DOCUMENTS_PER_BATCH else _SMALL_GROUPS_PER_READ
+        for numbers in batched(row_groups, group_count, strict=False):
+            for batch in file.iter_batches(batch_rows, numbers, stored_names, uses_threads):
                 columns = [
                     batch[name] if name in stored_names else pa.nulls(len(batch))
                     for name in read_schema.names

@@ -8,6 +8,7 @@ from cbtext_spark.dtm.tables import POOLED
 from cbtext_spark.errors import UserError
 from cbtext_spark.hashing import compute_digest
 from cbtext_spark.runner.context import RunContext
+from cbtext_spark.text.membership import mark_members
 from cbtext_spark.topics.cells import MatrixSize, ScopeMatrix
 from cbtext_spark.topics.house_style import MAX_RATE_RATIO, TermWeights
 from cbtext_spark.topics.keywords import Keywords, load_keyword_lists, match_keywords
@@ -25,7 +26,7 @@ class TrainingData:
         self._context = context
         corpus = context.read_corpus()
         training_ids = context.read_training_ids(DTM_STAGE)
-        self._batch = context.create_batch(corpus[corpus["doc_id"].isin(training_ids)])
+        self._batch = context.create_batch(corpus[mark_members(corpus["doc_id"], training_ids)])
         self.id = context.get_record(DTM_STAGE).state_id
         scopes = context.get_summary(DTM_STAGE).scopes
         self.sizes = {s: MatrixSize(c.terms, c.training, c.entries) for s, c in scopes.items()}
@@ -42,7 +43,7 @@ class TrainingData:
                 )
         settings = context.settings.topics
         self._banks = corpus.set_index("doc_id")["bank"]
-        self._training_banks = self._banks[self._banks.index.isin(training_ids)]
+        self._training_banks = self._banks[mark_members(self._banks.index, training_ids)]
         is_pooled = not settings.per_bank and self._training_banks.nunique() > 1
         self._removes_house_style = is_pooled and not settings.keep_house_style
         self._keyword_lists = load_keyword_lists(context.settings)

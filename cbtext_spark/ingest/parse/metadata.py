@@ -15,7 +15,7 @@ from typing import Any
 from cbtext_spark.ingest.parse import cleaning
 from cbtext_spark.ingest.parse.speaker_labels import is_meeting_transcript
 from cbtext_spark.ingest.read.options import ReadOptions
-from cbtext_spark.io.columns import normalize_name, to_identifier
+from cbtext_spark.io.columns import normalize_kind, normalize_name
 from cbtext_spark.io.limits import UnreadableError
 from cbtext_spark.text import headings
 from cbtext_spark.text.banks import ECB, BankRegistry
@@ -43,12 +43,6 @@ _OTHER_DATE = re.compile(
 )
 _FIRST_SENTENCE_CHARACTERS = 700  # with a letterhead
 _MAX_RELEASE_DELAY = dt.timedelta(60)  # a later date on a page is that of an edit
-
-
-def normalize_kind(kind: str) -> str:
-    name = to_identifier(kind)
-    singular = {"speeches": "speech", "statements": "statement", "minute": "minutes"}
-    return (singular | {"account": "minutes", "accounts": "minutes"}).get(name, name)
 
 
 @dataclass(frozen=True)

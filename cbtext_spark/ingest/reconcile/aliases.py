@@ -5,9 +5,9 @@ from pyspark.sql import functions as F
 
 from cbtext_spark.config.filters import DocumentFilter
 from cbtext_spark.config.settings import InputSettings, Settings
-from cbtext_spark.ingest.parse.metadata import normalize_kind
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.io.auxiliary_tables import read_auxiliary_table
+from cbtext_spark.io.columns import normalize_kind
 from cbtext_spark.text.banks import BankRegistry
 from cbtext_spark.warehouse.warehouse import Warehouse
 

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cbtext_spark.errors import UserError
-from cbtext_spark.ingest.parse.transcripts import find_turns
 from cbtext_spark.ingest.read.user_columns import hash_user_columns
 from cbtext_spark.ingest.tables import DOCUMENTS, REJECTIONS, REMOVED_DOCUMENTS
 from cbtext_spark.runner.context import RunContext
+from cbtext_spark.text.membership import mark_members
 from cbtext_spark.warehouse.warehouse import Warehouse
 
 LARGE_COLUMNS = ("text", "clean_text", "turns")
@@ -56,7 +56,10 @@ def update_snapshot(context: RunContext, written_ids: Collection[str]) -> pd.Dat
     """Return the snapshot after this command wrote `written_ids`; no other text is read."""
     previous = context.read_corpus()
     stored_ids = context.warehouse.read_pandas(DOCUMENTS, ["doc_id"])["doc_id"]
-    kept = previous[previous["doc_id"].isin(stored_ids) & ~previous["doc_id"].isin(written_ids)]
+    kept = previous[
+        mark_members(previous["doc_id"], stored_ids)
+        & ~mark_members(previous["doc_id"], written_ids)
+    ]
     if kept.empty:
         return scan_documents(context.warehouse)
     return (
@@ -77,6 +80,8 @@ def describe_stored_documents(context: RunContext) -> pd.DataFrame:
 
 def refresh_turns(context: RunContext) -> None:
     """Make `documents.turns` agree with the stored texts, the settings and this release's rules."""
+    from cbtext_spark.ingest.parse.transcripts import find_turns
+
     warehouse = context.warehouse
     splits_turns = context.settings.transcripts.split_turns
 

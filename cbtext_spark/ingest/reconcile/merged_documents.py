@@ -16,6 +16,7 @@ from cbtext_spark.ingest.reconcile.versions import select_representatives
 from cbtext_spark.ingest.tables import DOCUMENTS, MERGED_DOCUMENTS, REJECTIONS
 from cbtext_spark.runner.context import DocumentBatch, RunContext
 from cbtext_spark.text.banks import BankRegistry
+from cbtext_spark.text.membership import mark_members
 
 
 def merge_stored_duplicates(context: RunContext, banks: Collection[str]) -> int:
@@ -97,6 +98,6 @@ def restore_unmerged_documents(context: RunContext, registry: BankRegistry) -> s
 def drop_orphaned_rows(context: RunContext) -> None:
     """Delete the merged documents whose kept document has left the corpus."""
     merged = context.warehouse.read_pandas(MERGED_DOCUMENTS, ["doc_id", "kept_doc_id"])
-    is_current = merged["kept_doc_id"].isin(context.read_corpus()["doc_id"])
+    is_current = mark_members(merged["kept_doc_id"], context.read_corpus()["doc_id"])
     if not is_current.all():
         context.warehouse.retain_rows(MERGED_DOCUMENTS, merged["doc_id"][is_current])

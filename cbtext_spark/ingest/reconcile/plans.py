@@ -9,6 +9,7 @@ from cbtext_spark.config.filters import DocumentFilter
 from cbtext_spark.ingest.read.schema import DATAFRAME_SOURCE
 from cbtext_spark.ingest.reconcile import versions
 from cbtext_spark.ingest.reconcile.versions import Evidence, Pair
+from cbtext_spark.text.membership import mark_members
 
 LOST = "absent from the input"
 _IDENTITY = ["bank", "date", "text_hash"]
@@ -54,7 +55,7 @@ class Reconciler:
         removed_ids = _look_up(records, removed, _IDENTITY, "removed_id").fillna(
             _look_up(records, removed, ["doc_id"], "removed_id")
         )
-        is_removed = removed_ids.notna() & ~records["doc_id"].isin(stored["doc_id"])
+        is_removed = removed_ids.notna() & ~mark_members(records["doc_id"], stored["doc_id"])
         causes = removed_ids.map(dict(zip(removed["doc_id"], removed["cause"], strict=True)))
         reasons = [
             f"it was {cause}; to read it again, first run: cbtext remove --undo {doc_id}"
@@ -76,8 +77,8 @@ class Reconciler:
         """
         stored = self.stored
         valid = self._select_valid_records()
-        unread = stored[~stored["doc_id"].isin(valid["doc_id"])]
-        is_in_input = unread["doc_id"].isin(self.records["doc_id"])
+        unread = stored[~mark_members(stored["doc_id"], valid["doc_id"])]
+        is_in_input = mark_members(unread["doc_id"], self.records["doc_id"])
         retained = command_filter.select_rows(unread[is_in_input])
         accepted, duplicates = self._reject_duplicates(valid, retained)
         absent = unread[~is_in_input]
@@ -96,13 +97,13 @@ class Reconciler:
         kept = {*accepted["doc_id"], *retained["doc_id"]}
         dropped = {doc_id: cause for doc_id, cause in causes.items() if doc_id not in kept}
         rejected = self._select_rejected_records()
-        rejected = rejected[~rejected["doc_id"].isin(retained["doc_id"])]
+        rejected = rejected[~mark_members(rejected["doc_id"], retained["doc_id"])]
         return CorpusChange(accepted, pd.concat([rejected, duplicates]), dropped)
 
     def plan_addition(self) -> CorpusChange:
         """Add the records that are no duplicates of a stored document, as `update` does."""
         valid = self._select_valid_records()
-        absent = self.stored[~self.stored["doc_id"].isin(self.records["doc_id"])]
+        absent = self.stored[~mark_members(self.stored["doc_id"], self.records["doc_id"])]
         stored_ids = _find_corrected_documents(valid, absent)
         valid = valid.assign(doc_id=valid["doc_id"].mask(stored_ids.notna(), stored_ids))
         accepted, duplicates = self._reject_duplicates(valid, self.stored)
@@ -116,7 +117,7 @@ class Reconciler:
         """
         stored = self.stored
         valid = self._select_valid_records()
-        is_new = ~valid["doc_id"].isin(stored["doc_id"])
+        is_new = ~mark_members(valid["doc_id"], stored["doc_id"])
         new, _ = self._reject_duplicates(valid[is_new], stored[:0])
         read_ids = set(valid["doc_id"])
         rejected_hashes = set(earlier_duplicates["text_hash"])
@@ -173,7 +174,7 @@ def _find_corrected_documents(records: pd.DataFrame, stored: pd.DataFrame) -> pd
 
 def _select_metadata_corrections(records: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
     """Return the `records` that have a stored doc_id, and so its text, but other metadata."""
-    reread = records[records["doc_id"].isin(stored["doc_id"])]
+    reread = records[mark_members(records["doc_id"], stored["doc_id"])]
     is_unchanged = _look_up(reread, stored, ["doc_id", *_METADATA], "source").notna()
     return reread[~reread["doc_id"].isin(reread["doc_id"][is_unchanged])].drop_duplicates("doc_id")
 

@@ -18,7 +18,6 @@ from cbtext_spark.runner.context import DocumentBatch
 from cbtext_spark.spark.arrow import Columns
 from cbtext_spark.spark.batches import Batches, to_batches, to_frame
 from cbtext_spark.text.banks import BankRegistry
-from cbtext_spark.text.headings import extract_role, extract_speaker, parse_heading
 from cbtext_spark.text.turns import TEXT_COLUMNS, select_sections
 from cbtext_spark.warehouse.schema import Table
 
@@ -57,6 +56,8 @@ def extract_entities(
 
 
 def extract_speakers(documents: DocumentBatch, banks: BankRegistry) -> RDD[Columns]:
+    from cbtext_spark.text.headings import extract_role, extract_speaker, parse_heading
+
     def list_rows(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
         heading = [*filter(None, [document["title"]]), *parse_heading(document["text"]).lines]
         role, affiliation = extract_role([*filter(None, [document["speaker"]]), *heading], banks)
