@@ -8,7 +8,7 @@ from importlib import import_module
 from benchmarks.setup import RESULTS, describe_machine
 
 NAMES = """job cluster release scale pdfs robustness labels topics stance metadata turns notes growth fits
-    classifiers audit fine_tuning toolbox""".split()
+    classifiers audit toolbox""".split()
 
 if len(sys.argv) != 2:  # each in a process of its own, so none inherits a warm JVM
     for name in sys.argv[1:] or NAMES:

@@ -3,8 +3,10 @@
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +50,7 @@ TASKS = {
     "score": (["score", "../speech.txt"], None),
 }
 _READING_TASKS = "show export explain similar report search series diff score".split()
+_REPETITIONS = {"run, fanout": 1, "run, mllib": 1, "demo": 1, "report": 1, "update": 3}
 # "run, fanout" makes the warehouse that the later tasks use.
 PLAN = {
     "cli": ["run, fanout", "update", *_READING_TASKS, "demo", "run, mllib"],
@@ -78,7 +81,7 @@ class Installation:
         submit = [
             jars.get_spark_home() / "bin/spark-submit",
             "--properties-file",
-            ROOT / "conf/local.conf",
+            self.source / "conf/local.conf",
         ]
         submit += ["--jars", ",".join(map(str, jars.resolve_jars(jars.list_coordinates())))]
         command = {
@@ -114,10 +117,26 @@ def write_inputs() -> None:
     (DIRECTORY / "speech.txt").write_text(speeches["text"].iloc[0])
 
 
+def profile_in_turn(
+    runs: list[Callable[[], dict[str, Any]]], repetition_count: int
+) -> list[dict[str, Any]]:
+    """Call `runs` in turn, and return each one's result with the median time."""
+    rounds = [[run() for run in runs] for _ in range(repetition_count)]
+    return [
+        sorted(results, key=itemgetter("seconds"))[repetition_count // 2]
+        for results in zip(*rounds, strict=True)
+    ]
+
+
 def compare_tasks(old: Installation, new: Installation) -> Iterator[dict[str, Any]]:
     for interface, tasks in PLAN.items():
         for task in tasks:
-            before, after = (i.profile_task(interface, task) for i in (old, new))
+            runs = [partial(i.profile_task, interface, task) for i in (old, new)]
+            is_reader = task in _READING_TASKS and interface == "cli"
+            if is_reader:
+                command = [sys.executable, "-c", _PLAIN_READER]
+                runs.append(partial(profile_command, command, DIRECTORY / new.name))
+            before, after, *plain = profile_in_turn(runs, _REPETITIONS.get(task, 5))
             row = {"interface": interface, "task": task, "seconds": after["seconds"]}
             row |= {
                 "release_seconds": before["seconds"],
@@ -128,9 +147,8 @@ def compare_tasks(old: Installation, new: Installation) -> Iterator[dict[str, An
                 row["stages"] = {
                     i.name: read_stage_seconds(DIRECTORY / i.name / "all") for i in (old, new)
                 }
-            if task in _READING_TASKS and interface == "cli":
-                plain = profile_command([sys.executable, "-c", _PLAIN_READER], DIRECTORY / new.name)
-                row["times_plain_reader"] = after["seconds"] / plain["seconds"]
+            if is_reader:
+                row["times_plain_reader"] = after["seconds"] / plain[0]["seconds"]
             yield row
 
 

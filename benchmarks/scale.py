@@ -1,4 +1,4 @@
-"""The whole pipeline on 50,000 and on 500,000 generated documents."""
+"""The whole pipeline on 25,000 and on 250,000 generated documents."""
 
 import shutil
 from pathlib import Path
@@ -17,7 +17,7 @@ from benchmarks.setup import (
     read_table,
 )
 
-SIZES = (50_000, 500_000)
+SIZES = (25_000, 250_000)
 # One grid at every size, so that only the data grows.
 GRID = {"topics.engine": "fanout", "topics.k": [20], "topics.alpha": [0.11], "topics.beta": [0.11]}
 _FILE_ROWS = 25_000

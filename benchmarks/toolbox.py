@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.pretrained import CLASSIFIER
 from benchmarks.setup import CBTEXT, DATA, FED, WORK_DIRECTORY, profile_command, read_table
 
 WAREHOUSE = WORK_DIRECTORY / "toolbox"
+CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SPACY_PIPELINE = os.environ.get("CBTEXT_SPACY_PIPELINE", "en_core_web_sm")
 
 
@@ -40,7 +40,7 @@ def run_benchmark() -> dict[str, Any]:
 
     shutil.rmtree(WAREHOUSE, ignore_errors=True)
     time_command("run", "run", FED, "--engine", "fanout")
-    many = select_latest_speeches(500)
+    many = select_latest_speeches(100)
     few = select_latest_speeches(50)
     time_command("entities", "entities", *many)
     default = read_mentions()
