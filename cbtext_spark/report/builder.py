@@ -25,12 +25,11 @@ from cbtext_spark.report.optional_rows import (
     list_fresh_instances,
     list_missing_parts,
 )
-from cbtext_spark.report.quotes import add_counted_words, read_quotes
+from cbtext_spark.report.quotes import read_quotes
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.runner.freshness import require_fresh
 from cbtext_spark.runner.stage import Stage
 from cbtext_spark.sentences.stage import SENTENCES_STAGE
-from cbtext_spark.text.matcher import Lexicon
 from cbtext_spark.tokens.stage import TOKENIZE_STAGE
 from cbtext_spark.topics.grid_stage import GRID_STAGE
 from cbtext_spark.topics.stage import load_topic_models
@@ -56,13 +55,8 @@ def write_report(
         documents = tables["documents"]
         metadata = _build_metadata(context, tables, bank)
         metadata["hasQuotes"] = has_quotes
-        quotes = None
-        if has_quotes and (lexicons := _list_quoted_lexicons(context, documents)):
-            context.progress.start_step("quotes", 0.2)
-            rows = read_quotes(context, documents, lexicons)
-            quotes = executor.submit(add_counted_words, rows, context.settings, documents, lexicons)
         for step, collect_rows, share in (
-            ("sentences", partial(_collect_sentence_rows, has_quotes=has_quotes), 0.1),
+            ("sentences", partial(_collect_sentence_rows, has_quotes=has_quotes), 0.3),
             ("topics", _collect_topic_rows, 0.1),
             ("the corpus", _collect_corpus_rows, 0.3),
             ("optional measures", collect_optional_rows, 0.05),
@@ -70,8 +64,6 @@ def write_report(
             context.progress.start_step(step, share)
             tables |= collect_rows(context, documents)
         context.progress.start_step("rendering", 0.15)
-        if quotes:
-            tables["quotes"] = quotes.result()
         metadata["quotedMeasures"] = sorted(set(tables.get("quotes", {}).get("measure", [])))
         trends = index_rows.build_trend_rows(context.warehouse.read_pandas(SENTIMENT_INDEX))
         figure_rows = _select_figure_rows(tables, trends, metadata)
@@ -167,23 +159,18 @@ def _collect_sentence_rows(
     context: RunContext, documents: pd.DataFrame, has_quotes: bool
 ) -> page.Tables:
     tables = document_rows.list_redlines(context, documents)
-    if "stance" in documents:
-        tables["sections"] = document_rows.read_section_stances(context, documents)
-    if not has_quotes:
-        del tables["redlines"]
-    return tables
-
-
-def _list_quoted_lexicons(
-    context: RunContext, documents: pd.DataFrame
-) -> dict[str, Lexicon | None]:
-    """Return the lexicon of each measure that the page quotes for; the stance has none."""
     lexicons = {}
     if "stance" in documents:
-        lexicons = {"stance": None, "tone": resolve_measure(context, "tone").find_lexicon()}
+        tables["sections"] = document_rows.read_section_stances(context, documents)
+        tone_lexicon = resolve_measure(context, "tone").find_lexicon()
+        lexicons = {"stance": None, "tone": tone_lexicon}
     if lexicon := load_index_lexicon(context):
         lexicons[document_rows.get_index_measure(context)] = lexicon
-    return lexicons
+    if not has_quotes:
+        del tables["redlines"]
+    elif lexicons:
+        tables["quotes"] = read_quotes(context, documents, lexicons)
+    return tables
 
 
 def _collect_topic_rows(context: RunContext, documents: pd.DataFrame) -> page.Tables:

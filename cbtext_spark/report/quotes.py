@@ -1,21 +1,19 @@
 """For the documents that moved a month most, the sentence that counted most."""
 
 import re
-from collections import defaultdict
 from textwrap import shorten
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cbtext_spark.config.settings import Settings
 from cbtext_spark.ingest.tables import DOCUMENTS
 from cbtext_spark.io.sql import Relation, run_query
 from cbtext_spark.runner.context import RunContext
 from cbtext_spark.sentences.stage import add_stance_words
 from cbtext_spark.sentences.tables import SENTENCES
 from cbtext_spark.sentiment.tables import MAIN_LEXICON
-from cbtext_spark.spark.arrow import Columns, to_records
+from cbtext_spark.spark.arrow import Columns
 from cbtext_spark.text.matcher import Lexicon
 from cbtext_spark.text.sentences import locate_sentences
 from cbtext_spark.text.turns import TEXT_COLUMNS, attribute_sentences, select_sections
@@ -41,7 +39,7 @@ _STANCE_COLUMNS = """stance_words AS words,
 def read_quotes(
     context: RunContext, documents: pd.DataFrame, lexicons: dict[str, Lexicon | None]
 ) -> pd.DataFrame:
-    """Return `doc_id`, `measure`, `text` and any stored `words`, for each measure in `lexicons`.
+    """Return `document`, `measure`, `text` and its counted `words`, for each measure in `lexicons`.
 
     A measure without a lexicon is the stance.
     """
@@ -50,39 +48,26 @@ def read_quotes(
         for measure, lexicon in lexicons.items()
     )
 
-    spans_by_document = defaultdict(list)
-    for span in to_records(spans):
-        spans_by_document[span["doc_id"]].append(span)
-
-    def quote_batch(batch: pa.RecordBatch) -> pa.Table:
-        rows = [
-            span | {"text": _shorten_sentence(document["clean_text"][span["start"] : span["end"]])}
-            for document in batch.to_pylist()
-            for span in spans_by_document[document["doc_id"]]
-        ]
-        return pa.Table.from_pylist(rows, pa.schema(dict.fromkeys(types, pa.string())))
+    def quote_batch(batch: pa.RecordBatch) -> Columns:
+        texts = dict(zip(batch["doc_id"].to_pylist(), batch["clean_text"].to_pylist(), strict=True))
+        rows = spans.merge(batch.select(["doc_id"]).to_pandas())
+        cuts = zip(rows["doc_id"], rows["start"], rows["end"], strict=True)
+        rows["text"] = [_shorten_sentence(texts[doc_id][start:end]) for doc_id, start, end in cuts]
+        return {
+            name: pa.array(rows[name].tolist(), pa.string(), from_pandas=True) for name in types
+        }
 
     types = dict.fromkeys(["doc_id", "measure", "text", "words"], "string")
-    return context.warehouse.map_rows(
+    quotes = context.warehouse.map_rows(
         DOCUMENTS, ["doc_id", "clean_text"], spans["doc_id"].unique(), quote_batch, types
     )
-
-
-def add_counted_words(
-    quotes: pd.DataFrame,
-    settings: Settings,
-    documents: pd.DataFrame,
-    lexicons: dict[str, Lexicon | None],
-) -> pd.DataFrame:
-    """Return `document`, `measure`, `text` and its counted `words`, for the result of `read_quotes`."""
-    quotes = quotes.copy()
     for measure, rows in quotes.groupby("measure"):
         if lexicon := lexicons[measure]:
             quotes.loc[rows.index, "words"] = _list_counted_words(lexicon, rows["text"])
         else:
             signs = np.sign(rows["doc_id"].map(documents.set_index("doc_id")[measure]))
             signed = rows.assign(stance=signs, stance_words=rows["words"])
-            explained = add_stance_words(settings, signed, rows["text"].tolist())
+            explained = add_stance_words(context.settings, signed, rows["text"].tolist())
             quotes.loc[rows.index, "words"] = explained["stance_words"]
     quotes["words"] = [
         " ".join(_WORD.findall(words.lower())) for words in quotes["words"].fillna("")
