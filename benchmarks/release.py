@@ -136,7 +136,9 @@ def compare_tasks(old: Installation, new: Installation) -> Iterator[dict[str, An
             if is_reader:
                 command = [sys.executable, "-c", _PLAIN_READER]
                 runs.append(partial(profile_command, command, DIRECTORY / new.name))
-            before, after, *plain = profile_in_turn(runs, _REPETITIONS.get(task, 5))
+            before, after, *plain = profile_in_turn(
+                runs, 1 if interface == "api" else _REPETITIONS.get(task, 5)
+            )
             row = {"interface": interface, "task": task, "seconds": after["seconds"]}
             row |= {
                 "release_seconds": before["seconds"],

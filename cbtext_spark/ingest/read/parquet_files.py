@@ -6,7 +6,8 @@ group to one task.
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import batched
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -91,39 +92,53 @@ def divide_rows(tables: Sequence[ParquetTable], core_count: int) -> list[list[Ro
     return [task for task in tasks if task] or [[]]
 
 
-def read_records(part: RowRange, columns: Sequence[str]) -> Iterator[list[Record]]:
-    """Yield batches of the raw records of `part`, which have `columns`; an empty row has none."""
-    path, names, layout = part.table
-    roles = {role: names[index] for role, index in layout.indices.items() if role in columns}
-    user_columns = {column: names[index] for column, index in layout.user_columns.items()}
-    if "user_columns" not in columns:
-        user_columns = {}
-    constants = {"source": path, "date_column": path, "layout": layout.name}
-    template = dict.fromkeys(columns) | constants
-    read_names = sorted({*roles.values(), *user_columns.values()})
-    offset = 0
-    with pq.ParquetFile(path, buffer_size=_BUFFER_BYTES, pre_buffer=False) as file:
-        for batch in file.iter_batches(DOCUMENTS_PER_BATCH, [part.row_group], read_names, False):
-            start = max(part.rows.start - offset, 0)
-            rows = batch[start : part.rows.stop - offset].to_pylist()
-            records = []
-            for number, row in enumerate(rows, part.rows_before + offset + start + 1):
-                cells = {name: format_cell(value) for name, value in row.items()}
-                if any(cells.values()):
-                    record = template | {role: cells[name] for role, name in roles.items()}
-                    user_cells = {column: cells[name] for column, name in user_columns.items()}
-                    records.append(record | {"row": number, "user_columns": json.dumps(user_cells)})
-            if records:
-                yield records
+def _read_rows(part: RowRange, names: list[str]) -> Iterator[dict[str, Any]]:
+    with pq.ParquetFile(part.table.path, buffer_size=_BUFFER_BYTES, pre_buffer=False) as file:
+        offset = 0
+        for batch in file.iter_batches(DOCUMENTS_PER_BATCH, [part.row_group], names, False):
+            yield from batch[max(part.rows.start - offset, 0) : part.rows.stop - offset].to_pylist()
             offset += len(batch)
             if offset >= part.rows.stop:
                 break
 
 
+def read_records(part: RowRange, columns: Sequence[str]) -> Iterator[Record]:
+    """Yield the raw records of `part`, which have `columns`; an empty row has none."""
+    path, names, layout = part.table
+    roles = {role: names[index] for role, index in layout.indices.items() if role in columns}
+    user_columns = {}
+    if "user_columns" in columns:
+        user_columns = {column: names[index] for column, index in layout.user_columns.items()}
+    template = dict.fromkeys(columns) | {"source": path, "date_column": path, "layout": layout.name}
+    rows = _read_rows(part, sorted({*roles.values(), *user_columns.values()}))
+    number = part.rows_before + part.rows.start
+    try:
+        for row in rows:
+            number += 1
+            cells = {name: format_cell(value) for name, value in row.items()}
+            if any(cells.values()):
+                record = template | {role: cells[name] for role, name in roles.items()}
+                user_cells = {column: cells[name] for column, name in user_columns.items()}
+                yield record | {"row": number, "user_columns": json.dumps(user_cells)}
+    except (OSError, ValueError) as error:
+        if getattr(error, "errno", None):  # the storage failed, which a retry may pass
+            raise
+        last_number = part.rows_before + part.rows.stop
+        reason = f"it is damaged in rows {number + 1} to {last_number} ({error})"
+        yield template | {"row": number + 1, "cause": "unreadable", "reason": reason}
+
+
 def scan_plain_tables(
     context: SparkContext, tables: Sequence[ParquetTable], columns: Sequence[str]
 ) -> RDD[Iterable[Record]]:
-    """Return batches of the raw records of `tables`, which have `columns`."""
+    """Return the raw records of `tables`, which have `columns`, in full batches.
+
+    A batch becomes a row group of `documents`, and each costs every later stage a fixed time.
+    """
+
+    def read_task(parts: list[RowRange]) -> Iterator[Iterable[Record]]:
+        records = (record for part in parts for record in read_records(part, columns))
+        return batched(records, DOCUMENTS_PER_BATCH, strict=False)
+
     tasks = divide_rows(tables, context.defaultParallelism)
-    parts = distribute_items(context, tasks, len(tasks)).flatMap(iter)
-    return parts.flatMap(lambda part: read_records(part, columns))
+    return distribute_items(context, tasks, len(tasks)).flatMap(read_task)

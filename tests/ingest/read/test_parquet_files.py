@@ -30,8 +30,7 @@ def read_tasks(paths, core_count=1):
         [
             record
             for part in task
-            for batch in parquet_files.read_records(part, list(RAW_RECORD_COLUMNS))
-            for record in batch
+            for record in parquet_files.read_records(part, list(RAW_RECORD_COLUMNS))
         ]
         for task in tasks
     ]
@@ -107,3 +106,17 @@ def test_other_tables_are_left_to_the_general_readers(tmp_path, columns):
 def test_damaged_file_is_left_to_the_general_readers(tmp_path):
     (tmp_path / "a.parquet").write_text("date,text")
     assert open_table(tmp_path / "a.parquet") is None
+
+
+def test_rows_of_a_damaged_page_are_rejected(tmp_path):
+    path = write_texts(tmp_path / "a.parquet", 200, 100)
+    with path.open("r+b") as file:
+        file.seek(pq.read_metadata(path).row_group(1).column(1).data_page_offset)
+        file.write(b"\xff" * 40)
+    [task] = parquet_files.divide_rows([open_table(path)], 1)
+    *records, rejection = (
+        record for part in task for record in parquet_files.read_records(part, RAW_RECORD_COLUMNS)
+    )
+    assert [record["row"] for record in records] == list(range(1, 101))
+    assert (rejection["cause"], rejection["row"]) == ("unreadable", 101)
+    assert rejection["reason"].startswith("it is damaged in rows 101 to 200")
